@@ -1,0 +1,256 @@
+"""Watch a Keras agent learn Snake. This file has the game and the training loop; DQN.py has the agent."""
+
+import random
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from DQN import AgentSettings, DQNAgent
+from snakekit.console import exit_code_of, say
+from snakekit.model_files import load_starting_weights
+from snakekit.rules import FileName, Number, OrNone, Switch
+from snakekit.run_folder import GameRecord
+from snakekit.run_report import report_run
+from snakekit.run_setup import open_run
+from snakekit.screen import NoWindow, open_window
+from snakekit.settings import setting
+from snakekit.state import LEFT, RIGHT, STRAIGHT, Cell, check_position, names_of
+from snakekit.stopping import StopRequest
+
+# Edit these to experiment; DQN.py has more. Each is also a flag: python snakeClass.py --games 300
+GAMES = 150  # games in a run
+DISPLAY = True  # show the window
+SPEED = 100  # moves per second in the window; 0 is flat out
+BOARD_WIDTH = 20  # in cells
+BOARD_HEIGHT = 20  # in cells
+SEED = None  # a whole number repeats a run exactly; None draws one and prints it
+WEIGHTS = None  # a saved agent to start from, such as "reference" or "runs/my-run"
+EPSILON_START = 0.4  # chance of a random move in the first game
+EPSILON_GAMES = 80  # games over which that chance falls to zero
+GROW_SHARE = None  # the board grows when the snake fills more than this share, such as 0.1; None: never
+GROW_LIMIT = 40  # a growing board stops at this many cells a side
+
+__all__ = ["Food", "Game", "Player", "Settings", "main", "new_agent", "train"]
+
+_BOARD_SIDE = Number(4, 200, whole=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(AgentSettings):
+    """The constants of both scripts with their limits. `Settings(gamma=0.5)` overrides one."""
+
+    games: int = setting(GAMES, Number(1, 1_000_000, whole=True))
+    display: bool = setting(DISPLAY, Switch())
+    speed: float = setting(SPEED, Number(0, 1_000_000))
+    board_width: int = setting(BOARD_WIDTH, _BOARD_SIDE)
+    board_height: int = setting(BOARD_HEIGHT, _BOARD_SIDE)
+    seed: int | None = setting(SEED, OrNone(Number(0, 2**32 - 1, whole=True)))
+    weights: str | None = setting(WEIGHTS, OrNone(FileName()))
+    epsilon_start: float = setting(EPSILON_START, Number(0, 1))
+    epsilon_games: int = setting(EPSILON_GAMES, Number(0, 1_000_000, whole=True))
+    grow_share: float | None = setting(GROW_SHARE, OrNone(Number(0, 1, except_for=0)))
+    grow_limit: int = setting(GROW_LIMIT, _BOARD_SIDE)
+
+    def new_game(self, seed: int | str | None = None) -> "Game":
+        size = self.board_width, self.board_height
+        return Game(*size, seed, grow_share=self.grow_share, grow_limit=self.grow_limit)
+
+    def epsilon(self, games_finished: int) -> float:
+        """The chance of a random move, which falls in a straight line to zero."""
+        if games_finished >= self.epsilon_games:
+            return 0.0
+        return self.epsilon_start * (1 - games_finished / self.epsilon_games)
+
+
+class Player:
+    """The snake. A cell is (x, y), where x grows to the right and y downward."""
+
+    def __init__(self, body: Iterable[Cell], heading: Cell) -> None:
+        self.body = list(body)  # head first
+        self.cells = set(self.body)  # the same cells, for quick look-up
+        self.heading = heading  # one step forward, such as (1, 0) for right
+        self.just_ate = False
+
+    def heading_after(self, action: int) -> Cell:
+        x, y = self.heading
+        if action == STRAIGHT:
+            return x, y
+        if action == RIGHT:
+            return -y, x
+        if action == LEFT:
+            return y, -x
+        raise ValueError(f"An action is 0 (straight), 1 (right) or 2 (left), not {action!r}.")
+
+    def next_head(self, action: int) -> Cell:
+        x, y = self.body[0]
+        step_x, step_y = self.heading_after(action)
+        return x + step_x, y + step_y
+
+    def _move(self, action: int, food: Cell) -> None:
+        head = self.next_head(action)
+        self.heading = self.heading_after(action)
+        self.body.insert(0, head)
+        self.cells.add(head)
+        self.just_ate = head == food
+        if not self.just_ate:
+            self.cells.remove(self.body.pop())
+
+
+class Food:
+    """The one piece of food on the board."""
+
+    def __init__(self, position: Cell, seed: int | str | None = None) -> None:
+        self.position = position
+        self._random = random.Random(seed)
+
+    def _move_to_free_cell(self, width: int, height: int, taken: set[Cell]) -> None:
+        while self.position in taken:  # drawing until it fits gives every free cell the same chance
+            self.position = self._random.randrange(width), self._random.randrange(height)
+
+
+class Game:
+    """One game of Snake, in cells. It knows no pixels, window or network."""
+
+    def __init__(
+        self,
+        width: int = 20,
+        height: int = 20,
+        seed: int | str | None = None,
+        *,
+        grow_share: float | None = None,
+        grow_limit: int = 200,
+    ) -> None:
+        self.width: int = Settings.read_one("board_width", width)
+        self.height: int = Settings.read_one("board_height", height)
+        self.player = Player([(8 * self.width // 20, self.height // 2)], heading=(1, 0))
+        self.food = Food((11 * self.width // 20, 9 * self.height // 20), seed)
+        self.food._move_to_free_cell(self.width, self.height, self.player.cells)
+        self.score = 0
+        self.steps = 0
+        self.hunger = 0  # moves since the last meal
+        self.ending: str | None = None  # later "wall", "self", "starved" or "won"
+        self._grow_share = grow_share
+        self._grow_limit = grow_limit
+
+    @classmethod
+    def from_position(
+        cls,
+        width: int,
+        height: int,
+        body: Iterable[Sequence[int]],
+        heading: Sequence[int],
+        food: Sequence[int],
+    ) -> "Game":
+        """A game in mid-play. `body` is head first, and `heading` is a step such as (1, 0)."""
+        game = cls(width, height)
+        game.player = Player([(x, y) for x, y in body], (heading[0], heading[1]))
+        game.food.position = food[0], food[1]
+        game.score = len(game.player.body) - 1
+        check_position(game)
+        return game
+
+    @property
+    def done(self) -> bool:
+        """Whether no more reward can follow. After starving it could, had there been more time."""
+        return self.ending in ("wall", "self", "won")
+
+    def danger(self, action: int) -> str | None:
+        """What this action would hit: "wall", "self" or nothing. The tail's cell counts as self."""
+        x, y = head = self.player.next_head(action)
+        if not (0 <= x < self.width and 0 <= y < self.height):
+            return "wall"
+        return "self" if head in self.player.cells else None
+
+    def step(self, action: int) -> None:
+        """Make one move: 0 straight, 1 right, 2 left."""
+        if self.ending:
+            raise ValueError(f"This game has ended ({self.ending}). Start a new Game.")
+        self.ending = self.danger(action)
+        self.steps += 1
+        if self.ending:
+            self.player.just_ate = False
+            return
+        self.player._move(action, self.food.position)
+        self.hunger += 1
+        if self.player.just_ate:
+            self._eat()
+        elif self.hunger >= 2 * self.width * self.height:
+            self.ending = "starved"
+
+    def _eat(self) -> None:
+        self.score += 1
+        self.hunger = 0
+        self._grow_board()
+        if len(self.player.body) == self.width * self.height:
+            self.ending = "won"
+        else:
+            self.food._move_to_free_cell(self.width, self.height, self.player.cells)
+
+    def _grow_board(self) -> None:
+        """Add a column on the right and a row below, until the snake is within its share again."""
+        while (
+            self._grow_share is not None
+            and len(self.player.body) > self._grow_share * self.width * self.height
+            and min(self.width, self.height) < self._grow_limit
+        ):
+            self.width += self.width < self._grow_limit
+            self.height += self.height < self._grow_limit
+
+
+def new_agent(settings: Settings) -> DQNAgent:
+    """An untrained agent, or the saved one that WEIGHTS names."""
+    agent = DQNAgent(settings.new_game(), settings, settings.seed)
+    if settings.weights:
+        load_starting_weights(agent.model, settings.weights)
+    return agent
+
+
+def train(
+    agent: DQNAgent, settings: Settings, window: NoWindow | None = None, games_finished: int = 0
+) -> Iterator[GameRecord]:
+    """Play and learn, game after game, and yield how each one went."""
+    window = window or NoWindow()
+    for number in range(games_finished + 1, settings.games + 1):
+        game = settings.new_game(None if settings.seed is None else f"train {settings.seed} {number}")
+        epsilon = settings.epsilon(games_finished=number - 1)
+        window.start_game(number, epsilon)
+
+        state = agent.get_state(game)
+        while not game.ending:
+            action = agent.choose_action(state, epsilon)
+            window.show(game, state, agent.q_values(state), action)
+            game.step(action)
+            reward = agent.set_reward(game)
+            next_state = agent.get_state(game)
+            agent.train_short_memory(state, action, reward, next_state, game.done)
+            agent.remember(state, action, reward, next_state, game.done)
+            state = next_state
+
+        window.end_game(game)
+        window.wait_for(agent.replay_new)
+        yield GameRecord(number, game.score, game.steps, game.ending, epsilon)
+
+
+def _run(arguments: Sequence[str] | None) -> int:
+    senses = names_of(DQNAgent.get_state(Game()))
+    with StopRequest() as stop, open_run(Settings, arguments, senses) as (settings, folder):
+        agent = new_agent(settings.but(weights=None) if folder.has_checkpoint else settings)
+        folder.restore(agent)
+        with open_window(settings.display, settings.speed, stop, folder.scores) as window:
+            for record in train(agent, settings, window, games_finished=len(folder.scores)):
+                folder.add(record, agent)
+                say(f"Game {record.game}      Score: {record.score}")
+                if stop.requested:
+                    break
+            window.wait_for(lambda: report_run(folder, agent))
+            window.show_picture(folder.plot_file)
+    return stop.exit_code
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Do what `python snakeClass.py ARGUMENTS` does, and return its exit code."""
+    return exit_code_of(lambda: _run(arguments))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

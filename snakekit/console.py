@@ -1,0 +1,79 @@
+"""Talking to the user: lines that any console survives, and mistakes without a traceback."""
+
+import argparse
+import errno
+import io
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+
+class UserError(ValueError):
+    """Something the user can mend. Its text names the cause and the fix."""
+
+
+class Parser(argparse.ArgumentParser):
+    """A command line parser whose complaints are one line long."""
+
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}. Add --help to see what {self.prog} takes.")
+
+
+def say(text: str = "") -> None:
+    """Print a line. The work goes on if nobody reads any more, as after `| head`."""
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports a closed pipe as EINVAL
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def command_line(*words: object) -> str:
+    """The words as a command to paste, quoted for this system's shell."""
+    texts = [str(word) for word in words]
+    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
+
+
+def exit_code_of(command: Callable[[], int]) -> int:
+    """Run a whole command, turning mistakes and disk faults into one message and an exit code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return command()
+    except UserError as error:
+        message = str(error)
+    except OSError as error:
+        message = _explain(error)
+    except ModuleNotFoundError as error:
+        message = _name_install_line(error)
+    except KeyboardInterrupt:
+        return 130
+    print(f"Error: {message}", file=sys.stderr)
+    return 2
+
+
+def _explain(error: OSError) -> str:
+    place = error.filename or "a file"
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"No room on the disk to write {place}. What was saved is intact: free some space and go on."
+    return (
+        f"Cannot use {place}: {error.strerror or error}. Check the path and its permissions, "
+        "and close any program that has it open."
+    )
+
+
+def _name_install_line(error: ModuleNotFoundError) -> str:
+    package = (error.name or "").partition(".")[0]
+    if package in ("dask", "distributed"):
+        line = 'pip install ".[cluster]"'
+    elif package in ("gymnasium", "numba", "optuna", "scipy", "statsmodels", "tqdm"):
+        line = 'pip install ".[lab]"'
+    elif package in ("tensorflow", "keras", "h5py", "pandas", "pygame", "matplotlib", "seaborn", "PIL"):
+        line = "pip install -r requirements.txt"
+    else:
+        raise error
+    return f"This needs the package {package}. In the project's folder, run: {line}"

@@ -1,0 +1,130 @@
+"""Files and folders that survive a crash, a full disk and a second process."""
+
+import contextlib
+import itertools
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from snakekit.console import UserError
+
+FORMAT_VERSION = 1  # of run folders, study folders and agent files
+_LOCK_FILE = ".lock"
+_PARTIAL = ".partial"
+_MOST_JSON_BYTES = 100_000_000
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """Afterwards `path` holds either all that it held before, or all of `content`."""
+    partial = path.with_name(f".{path.name}{_PARTIAL}")
+    try:
+        with partial.open("wb") as file:
+            file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+def to_json(values: dict[str, Any], indent: int | None = 2) -> str:
+    return json.dumps({"format_version": FORMAT_VERSION, **values}, indent=indent) + "\n"
+
+
+def from_json(content: bytes | str, source: Path) -> dict[str, Any]:
+    """What `to_json` was given, once the format version is found to be one that we know."""
+    try:
+        values = json.loads(content)
+        version = values.pop("format_version")
+        if type(version) is not int or version < 1:
+            raise ValueError
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise UserError(
+            f"{source} is damaged, or was not written by this project. Restore it from a copy."
+        ) from None
+    if version > FORMAT_VERSION:
+        raise NewerFormatError(
+            f"{source} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
+            "Update the project to open it."
+        )
+    return values
+
+
+class NewerFormatError(UserError):
+    """A later release wrote the file, so it must be left alone."""
+
+
+def write_json(path: Path, values: dict[str, Any]) -> None:
+    write_atomically(path, to_json(values))
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    return from_json(read_bytes(path, _MOST_JSON_BYTES), path)
+
+
+def read_bytes(path: Path, most_bytes: int) -> bytes:
+    if not path.is_file():
+        raise UserError(f"There is no file {path}. Check the name and the working directory.")
+    if path.stat().st_size > most_bytes:
+        raise UserError(f"{path} is larger than the limit of {most_bytes // 10**6} MB. Is it the right file?")
+    return path.read_bytes()
+
+
+def check_new_file(path: Path) -> None:
+    """Refuse, before any long work, a file that exists or cannot be written."""
+    if path.exists():
+        raise UserError(f"{path} exists already. Give --out a new name, or delete that file first.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(exist_ok=False)
+    path.unlink()
+
+
+def timestamped_folder(parent: Path) -> Path:
+    """Create `parent/<time>`. Of two callers in one second, the later gets `<time>-2`."""
+    parent.mkdir(parents=True, exist_ok=True)
+    now = time.strftime("%Y-%m-%d_%H-%M-%S")
+    for number in itertools.count(1):
+        folder = parent / (now if number == 1 else f"{now}-{number}")
+        with contextlib.suppress(FileExistsError):
+            folder.mkdir()
+            break
+    return folder
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other processes out of the folder. SQLite's lock works on every system and dies with us."""
+    (folder / _LOCK_FILE).touch()  # an unwritable folder fails here, with the system's own reason
+    with contextlib.closing(sqlite3.connect(folder / _LOCK_FILE, timeout=0)) as connection:
+        try:
+            connection.execute("PRAGMA journal_mode = OFF")
+            connection.execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                raise UserError(f"Another process is working in {folder}. Let it end, or stop it.") from None
+            raise UserError(f"Cannot lock {folder}: {error}. Delete its {_LOCK_FILE} file.") from None
+        yield
+
+
+@contextlib.contextmanager
+def claim_empty_folder(folder: Path, advice: str) -> Iterator[None]:
+    """Create and lock a folder that holds nobody's work."""
+
+    def refuse_if_used() -> None:
+        if any(entry.name != _LOCK_FILE and entry.suffix != _PARTIAL for entry in folder.iterdir()):
+            raise UserError(f"{folder} is not empty. {advice}")
+
+    if folder.is_file():
+        raise UserError(f"{folder} is a file. Give --out the name of a new folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    refuse_if_used()  # before the lock, to leave no lock file among somebody's files
+    with locked(folder):
+        refuse_if_used()
+        yield

@@ -1,0 +1,78 @@
+"""Runs DQN.py's learning rule on one transition after another, inside one compiled loop."""
+
+import math
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from snakekit.backend import tf
+from snakekit.compiled import compile_function
+from snakekit.console import UserError
+from snakekit.memory import pack, row_width, unpack
+
+_ROWS_PER_CALL = 128
+
+
+class DivergedError(UserError):
+    """The numbers in the network are no longer finite."""
+
+
+class Learner:
+    """One compiled function serves live moves, replay and asking for Q-values.
+
+    Its input is a table of fixed shape, since XLA compiles again for every new shape. The first
+    row holds the number of transitions that follow, and a state whose Q-values are wanted afterwards.
+    """
+
+    def __init__(self, update: Callable[..., Any], model: Any, variables: list[Any], key: Hashable) -> None:
+        inputs = model.input_shape[1]
+
+        def learn_then_look(table: Any) -> Any:
+            count = tf.cast(table[0, 0], tf.int32)
+            _, loss = tf.while_loop(
+                lambda row, _: row <= count,
+                lambda row, loss: (row + 1, loss + update(*unpack(tf.gather(table, row)))),
+                (1, 0.0),
+            )
+            return tf.concat([[loss], model(table[:1, 1 : 1 + inputs])[0]], axis=0)
+
+        self._table = np.zeros((1 + _ROWS_PER_CALL, row_width(inputs)), np.float32)
+        self._state = self._table[0, 1 : 1 + inputs]
+        self._call = compile_function(learn_then_look, self._table, variables, (inputs, key))
+        self._foreseen: tuple[bytes, list[float]] = (b"", [])
+
+    def learn_one(
+        self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
+    ) -> None:
+        pack(self._table[1], state, action, reward, next_state, done)
+        self._state[:] = next_state
+        # The next move needs these Q-values, and a second call would cost as much as this one.
+        self._foreseen = (self._state.tobytes(), self._run(1))
+
+    def learn_each(self, rows: np.ndarray) -> None:
+        self.forget()
+        for start in range(0, len(rows), _ROWS_PER_CALL):
+            part = rows[start : start + _ROWS_PER_CALL]
+            self._table[1 : 1 + len(part)] = part
+            self._run(len(part))
+
+    def q_values(self, state: ArrayLike) -> list[float]:
+        self._state[:] = state
+        foreseen_state, q_values = self._foreseen
+        return q_values if self._state.tobytes() == foreseen_state else self._run(0)
+
+    def forget(self) -> None:
+        """Drop the Q-values kept from the last update, because the weights are changing."""
+        self._foreseen = (b"", [])
+
+    def _run(self, count: int) -> list[float]:
+        self._table[0, 0] = count
+        loss, *q_values = self._call(self._table).tolist()
+        if not math.isfinite(loss + sum(q_values)):
+            raise DivergedError(
+                "Training diverged: the loss is NaN or infinite. Lower LEARNING_RATE or the size of the "
+                "rewards, check any edit to DQN.py, and start a new run."
+            )
+        return q_values

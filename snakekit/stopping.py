@@ -1,0 +1,31 @@
+"""Ctrl-C, SIGTERM and a closed window become a request that loops honour where it is safe."""
+
+import signal
+import threading
+from types import FrameType
+from typing import Any, Self
+
+
+class StopRequest:
+    """While entered, the first signal sets `requested`; a second one interrupts at once."""
+
+    def __init__(self) -> None:
+        self.requested = False
+        self.exit_code = 0
+        self._old_handlers: dict[int, Any] = {}
+
+    def __enter__(self) -> Self:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                self._old_handlers[number] = signal.signal(number, self._on_signal)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._old_handlers.items():
+            signal.signal(number, handler)
+
+    def _on_signal(self, number: int, _: FrameType | None) -> None:
+        if self.exit_code:
+            raise KeyboardInterrupt
+        self.requested = True
+        self.exit_code = 128 + number
