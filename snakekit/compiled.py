@@ -28,15 +28,13 @@ def compile_function(function: Any, idle_input: np.ndarray, variables: Sequence[
     place_of = {id(handle): place for place, handle in enumerate(handles)}
     places = [place_of.get(id(captured)) for captured in concrete.captured_inputs]
     try:
-        concrete(tf.constant(idle_input))
-    except tf.errors.OpError:
-        say("XLA cannot compile here, so training uses a plain TensorFlow graph, which is slower.")
-        return _public_call(_trace(function, idle_input, jit_compile=False))
-    try:
         call = _direct_call(concrete, places, handles)
         call(idle_input)
     except (ImportError, AttributeError, TypeError):  # a TensorFlow whose insides have moved
         return _public_call(concrete)
+    except tf.errors.OpError:
+        say("XLA cannot compile here, so training uses a plain TensorFlow graph, which is slower.")
+        return _public_call(_trace(function, idle_input, jit_compile=False))
     if None not in places:  # a variable that we weren't told of belongs to this caller alone
         _compiled[key] = concrete, places
     return call

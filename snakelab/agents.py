@@ -1,0 +1,82 @@
+"""Everything that can play a game, behind one small interface."""
+
+import random
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from DQN import DQNAgent
+from snakeClass import Game
+from snakekit.model_files import check_fits_get_state, find_agent_file, read_network
+from snakekit.state import ACTIONS, STRAIGHT, names_of
+
+__all__ = ["Agent", "load_agent"]
+
+
+class Agent:
+    """A player that neither learns nor explores."""
+
+    def act(self, game: Game) -> int:
+        """The move to make: 0 straight, 1 right, 2 left."""
+        return self._act_in_each([game])[0]
+
+    def _act_in_each(self, games: Sequence[Game]) -> list[int]:
+        raise NotImplementedError
+
+    def _explain(self, game: Game, action: int) -> tuple[np.ndarray, Sequence[float]]:
+        """What the window's panel shows for this move: the senses, and the outputs if there are any."""
+        return DQNAgent.get_state(game), ()
+
+
+class _NetworkAgent(Agent):
+    def __init__(self, network: Callable[[np.ndarray], np.ndarray]) -> None:
+        self._network = network
+
+    def _act_in_each(self, games: Sequence[Game]) -> list[int]:
+        return self._network(np.array([DQNAgent.get_state(game) for game in games])).argmax(axis=1).tolist()
+
+    def _explain(self, game: Game, action: int) -> tuple[np.ndarray, Sequence[float]]:
+        state = DQNAgent.get_state(game)
+        return state, self._network(np.array([state]))[0].tolist()
+
+
+class _RandomAgent(Agent):
+    """Any of the three moves, fatal or not."""
+
+    def __init__(self, seed: int | None) -> None:
+        self._random = random.Random(seed)
+
+    def _act_in_each(self, games: Sequence[Game]) -> list[int]:
+        return [self._random.choice(ACTIONS) for _ in games]
+
+
+class _GreedyAgent(Agent):
+    """The safe move that ends nearest the food. Ties go left, up, down, right on the board."""
+
+    _TIE_ORDER = ((-1, 0), (0, -1), (0, 1), (1, 0))
+
+    def _act_in_each(self, games: Sequence[Game]) -> list[int]:
+        return [self._choose(game) for game in games]
+
+    def _choose(self, game: Game) -> int:
+        def rank(action: int) -> tuple[int, int]:
+            (x, y), (food_x, food_y) = game.player.next_head(action), game.food.position
+            return abs(x - food_x) + abs(y - food_y), self._TIE_ORDER.index(game.player.heading_after(action))
+
+        return min((action for action in ACTIONS if not game.danger(action)), key=rank, default=STRAIGHT)
+
+
+def load_agent(agent: str | Path, seed: int | None = None) -> Agent:
+    """An agent from a file, a run folder, a shipped agent's name, "random" or "greedy".
+
+    Only "random" uses the seed. An agent that cannot be loaded raises a ValueError that says why.
+    """
+    if agent == "random":
+        return _RandomAgent(seed)
+    if agent == "greedy":
+        return _GreedyAgent()
+    path = find_agent_file(agent)
+    network = read_network(path)
+    check_fits_get_state(network, path, names_of(DQNAgent.get_state(Game())))
+    return _NetworkAgent(network)

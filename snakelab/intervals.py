@@ -1,0 +1,46 @@
+"""Means and differences with their 95% intervals."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+
+class Estimate(NamedTuple):
+    value: float
+    margin: float  # half the width of the 95% interval; NaN where one value gives none
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the interval leaves out zero."""
+        return abs(self.value) > self.margin
+
+    def __str__(self) -> str:
+        if math.isnan(self.value):
+            return "none"
+        return f"{self.value:.1f}" if math.isnan(self.margin) else f"{self.value:.1f} ± {self.margin:.1f}"
+
+
+def mean_of(values: Iterable[float]) -> Estimate:
+    """Student's t interval."""
+    mean, variance, count = _moments(values)
+    return Estimate(mean, float(stdtrit(count - 1, 0.975)) * math.sqrt(variance))
+
+
+def difference_of(values: Iterable[float], others: Iterable[float]) -> Estimate:
+    """The first mean less the second, with Welch's interval."""
+    (mean, variance, count), (other_mean, other_variance, other_count) = _moments(values), _moments(others)
+    total = variance + other_variance
+    if not total > 0:
+        return Estimate(mean - other_mean, total)
+    freedom = total**2 / (variance**2 / (count - 1) + other_variance**2 / (other_count - 1))
+    return Estimate(mean - other_mean, float(stdtrit(freedom, 0.975)) * math.sqrt(total))
+
+
+def _moments(values: Iterable[float]) -> tuple[float, float, int]:
+    """The mean, the variance of that mean, and the count."""
+    array = np.fromiter(values, float)
+    mean = float(array.mean()) if len(array) else math.nan
+    return mean, float(array.var(ddof=1)) / len(array) if len(array) > 1 else math.nan, len(array)

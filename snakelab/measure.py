@@ -1,0 +1,47 @@
+"""How good an agent is: greedy games in `Game`, side by side so that network calls are batched."""
+
+import itertools
+import statistics
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from snakeClass import Game
+from snakekit.state import ENDINGS
+from snakelab.agents import Agent
+
+_SIDE_BY_SIDE = 250
+
+
+class Outcome(NamedTuple):
+    score: int
+    steps: int
+    ending: str
+    cells: int  # of the board at the end
+
+
+def play_games(agent: Agent, games: Iterable[Game]) -> list[Outcome]:
+    """Play every game to its end. The outcomes come in the order in which the games end."""
+    waiting, outcomes = iter(games), []
+    playing: list[Game] = []
+    while playing := playing + list(itertools.islice(waiting, _SIDE_BY_SIDE - len(playing))):
+        for game, action in zip(playing, agent._act_in_each(playing), strict=True):
+            game.step(action)
+            if game.ending:
+                outcomes.append(Outcome(game.score, game.steps, game.ending, game.width * game.height))
+        playing = [game for game in playing if not game.ending]
+    return outcomes
+
+
+def summarise(outcomes: list[Outcome]) -> dict[str, Any]:
+    scores = [outcome.score for outcome in outcomes]
+    steps_of_wins = [outcome.steps for outcome in outcomes if outcome.ending == "won"]
+    return {
+        "games": len(scores),
+        "mean": statistics.fmean(scores),
+        "median": statistics.median(scores),
+        "best": max(scores),
+        "filled": statistics.fmean((outcome.score + 1) / outcome.cells for outcome in outcomes),
+        "win_rate": len(steps_of_wins) / len(scores),
+        "steps_per_win": statistics.fmean(steps_of_wins) if steps_of_wins else None,
+        "endings": {ending: sum(outcome.ending == ending for outcome in outcomes) for ending in ENDINGS},
+    }

@@ -1,0 +1,1 @@
+"""Experiments over many seeds: `python -m snakelab study` and `python -m snakelab tune`."""

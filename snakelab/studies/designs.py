@@ -1,0 +1,124 @@
+"""Which settings each study compares."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from snakeClass import Settings
+from snakekit.console import UserError
+from snakekit.settings import show
+from snakelab.studies.arms import Arm
+
+NEVER_VARIED = ("seed", "display", "speed")
+MOST_RUNS = 10_000
+
+# The 2019 study's settings, each with the best score of its one run.
+STUDY_RATES = {0.01: 2, 0.001: 49, 0.0005: 54, 0.0001: 52}
+STUDY_REWARDS = {(30, 0): 8, (20, 0): 10, (10, -10): 56, (0, -20): 2, (0, -30): 0, (30, -20): 3}
+
+BOARD_SIDES = (10, 15, 20, 30, 40)
+HOME_SIDE = 20  # the agents trained here also play on every other board
+GROW_SHARES = (0.02, 0.05, 0.1, 0.2)
+
+FACTORS: dict[str, tuple[Any, Any]] = {  # low level, high level
+    "learning_rate": (0.0001, 0.001),
+    "gamma": (0.5, 0.9),
+    "food_reward": (10, 30),
+    "crash_reward": (-30, -10),
+    "dropout": (0, 0.15),
+    "output_activation": ("softmax", "linear"),
+}
+
+
+def learning_rate_arms(base: Settings, seeds: range) -> list[Arm]:
+    return [Arm(f"rate {rate}", base.but(learning_rate=rate), seeds) for rate in STUDY_RATES]
+
+
+def reward_arms(base: Settings, seeds: range) -> list[Arm]:
+    return [
+        Arm(f"food {food}, crash {crash}", base.but(food_reward=food, crash_reward=crash), seeds)
+        for food, crash in STUDY_REWARDS
+    ]
+
+
+def board_size_arms(base: Settings, seeds: range) -> list[Arm]:
+    others = {"also_play_on": tuple(side for side in BOARD_SIDES if side != HOME_SIDE)}
+    return [
+        Arm(f"{side}×{side}", _fixed_board(base, side, side), seeds, others if side == HOME_SIDE else {})
+        for side in BOARD_SIDES
+    ]
+
+
+def growing_board_arms(base: Settings, seeds: range) -> list[Arm]:
+    width, height, limit = base.board_width, base.board_height, base.grow_limit
+    if limit <= min(width, height):
+        raise UserError(
+            f"GROW_LIMIT is {limit}, so a {width}x{height} board cannot grow. Raise --grow-limit."
+        )
+    largest = max(width, limit), max(height, limit)
+    return [
+        Arm(f"fixed {width}×{height}", _fixed_board(base, width, height), seeds),
+        *(Arm(f"grows at {share:.0%}", base.but(grow_share=share), seeds) for share in reversed(GROW_SHARES)),
+        Arm(f"fixed {largest[0]}×{largest[1]}", _fixed_board(base, *largest), seeds),
+    ]
+
+
+def _fixed_board(base: Settings, width: int, height: int) -> Settings:
+    return base.but(board_width=width, board_height=height, grow_share=None)
+
+
+def half_fraction() -> list[tuple[int, ...]]:
+    """32 of the 64 combinations of -1 (low) and +1 (high): those whose signs multiply to +1.
+
+    This has resolution VI: no main effect or two-factor interaction is confounded with another.
+    """
+    return [signs for signs in itertools.product((-1, 1), repeat=len(FACTORS)) if signs.count(-1) % 2 == 0]
+
+
+def levels_of(signs: Sequence[int]) -> dict[str, Any]:
+    return {name: levels[sign > 0] for (name, levels), sign in zip(FACTORS.items(), signs, strict=True)}
+
+
+def factorial_arms(base: Settings, replicates: range) -> list[Arm]:
+    """No two runs share a seed, so that their errors are independent, as the ANOVA assumes."""
+    design = half_fraction()
+    return [
+        Arm(
+            f"combination {place + 1}",
+            base.but(**levels_of(signs)),
+            [len(design) * n + place for n in replicates],
+        )
+        for place, signs in enumerate(design)
+    ]
+
+
+def sweep_arms(base: Settings, seeds: range, varied: dict[str, list[Any]]) -> list[Arm]:
+    if math.prod(map(len, varied.values())) * len(seeds) > MOST_RUNS:
+        raise UserError(
+            f"That grid has more than the limit of {MOST_RUNS:,} runs. Give fewer values or seeds."
+        )
+    grid = [dict(zip(varied, values, strict=True)) for values in itertools.product(*varied.values())]
+    return [
+        Arm(", ".join(f"{name}={show(value)}" for name, value in changes.items()), base.but(**changes), seeds)
+        for changes in grid
+    ]
+
+
+def read_vary(texts: Sequence[str]) -> dict[str, list[Any]]:
+    """`gamma=0.5,0.9` as a setting's name and its checked values."""
+    varied: dict[str, list[Any]] = {}
+    allowed = [name for name in Settings.names() if name not in NEVER_VARIED]
+    for text in texts:
+        name, _, values = text.partition("=")
+        name = name.strip().lower().replace("-", "_")
+        if name not in allowed or not values.strip(", "):
+            raise UserError(
+                f"--vary {text}: write NAME=VALUE,VALUE where NAME is one of {', '.join(allowed)}."
+            )
+        if name in varied:
+            raise UserError(f"--vary names {name} twice. Give all its values at once.")
+        varied[name] = list(
+            dict.fromkeys(Settings.read_one(name, value) for value in values.strip(", ").split(","))
+        )
+    return varied

@@ -1,0 +1,99 @@
+"""Where jobs run: in processes on this machine, or on a Dask cluster. Both are Executors."""
+
+import contextlib
+import logging
+import multiprocessing
+import os
+import re
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from typing import Any
+
+from snakekit.console import UserError
+from snakelab.studies.job import code_fingerprint
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextlib.contextmanager
+def open_workers(jobs: int, cluster: str | None) -> Iterator[tuple[Executor, int]]:
+    """An executor, and how many jobs it can run at once."""
+    if cluster:
+        with _cluster(cluster) as workers:
+            yield workers
+    else:
+        with _LocalWorkers() as executor:
+            yield executor, jobs
+
+
+class _LocalWorkers(Executor):
+    """A pool for each worker, because a killed worker breaks its whole pool. Each job gets an idle one."""
+
+    def __init__(self) -> None:
+        for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+            os.environ.setdefault(name, "1")
+        self._context = multiprocessing.get_context("spawn")
+        self._lifeline, self._our_end = self._context.Pipe(duplex=False)
+        self._latest: dict[ProcessPoolExecutor, Future[Any]] = {}
+
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        idle = next((pool for pool, future in self._latest.items() if future.done()), None)
+        pool = idle or ProcessPoolExecutor(1, self._context, _start_worker, (self._lifeline,))
+        try:
+            self._latest[pool] = pool.submit(fn, *args, **kwargs)
+        except BrokenExecutor:
+            self._latest.pop(pool, None)
+            pool.shutdown()
+            return self.submit(fn, *args, **kwargs)
+        return self._latest[pool]
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._our_end.close()
+        for pool in self._latest:
+            pool.shutdown(wait)
+
+
+def _start_worker(lifeline: Any) -> None:
+    """End this worker when the parent lets go of the pipe, which even kill -9 makes it do."""
+
+    def end_with_parent() -> None:
+        with contextlib.suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process; the parent deals with it
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+@contextlib.contextmanager
+def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
+    if not re.fullmatch(r"(tcp|tls)://\S+:\d{1,5}", address):
+        raise UserError(
+            f"--cluster is {address!r}, but must look like tcp://HOST:PORT, as `dask scheduler` prints."
+        )
+    from distributed import Client
+
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError, OverflowError):
+        raise UserError(f"No Dask scheduler answers at {address}. Start one with: dask scheduler") from None
+    with client:
+        try:
+            fingerprints = client.run(code_fingerprint, on_error="return")
+        except (ImportError, AttributeError):
+            fingerprints = {"a worker": None}
+        if not fingerprints:
+            raise UserError(
+                f"The cluster has no workers. Start some with: dask worker {address} --nthreads 1"
+            )
+        if odd := [worker for worker, code in fingerprints.items() if code != code_fingerprint()]:
+            raise UserError(
+                f"The project's code on {', '.join(odd)} is missing or differs from the code here. "
+                "Install the same files there, and restart that worker."
+            )
+        yield client.get_executor(pure=False), len(fingerprints)
