@@ -1,5 +1,6 @@
 """An Optuna search over the learning settings, in three stages that share no seed."""
 
+import math
 import warnings
 from typing import Any
 
@@ -10,7 +11,7 @@ from snakeClass import Settings
 from snakelab.studies.arms import Arm, run_arms
 from snakelab.studies.runner import Runner
 
-FINALISTS = 5
+FINALISTS = 4
 # Trials are proposed in batches of fixed size, so that the search doesn't depend on --jobs.
 _BATCH = 10
 _RETEST_SEED, _CONFIRM_SEED = 1_000_000, 2_000_000
@@ -56,7 +57,7 @@ def search(runner: Runner, base: Settings, trials: int, seeds: int) -> tuple[pd.
         tried |= {arm.label: arm.settings for arm in arms}
 
     # The best of many noisy trials was partly lucky, and so is the best finalist: hence two more stages.
-    retest_seeds = range(_RETEST_SEED, _RETEST_SEED + (seeds + 1) // 2)
+    retest_seeds = range(_RETEST_SEED, _RETEST_SEED + math.ceil(0.4 * seeds))
     finalists = [Arm(label, tried[label], retest_seeds) for label in _ranked(pd.concat(tables))[:FINALISTS]]
     tables.append(run_arms(runner, finalists, "retest"))
     winner = _ranked(tables[-1])[0]
