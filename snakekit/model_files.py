@@ -10,9 +10,9 @@ from typing import Any
 
 from snakekit.console import UserError
 from snakekit.files import from_json, read_bytes, to_json
-from snakekit.state import ACTIONS
 from snakekit.hdf5_weights import UnfitError, read_dense_weights
 from snakekit.network import Network, activations_in
+from snakekit.state import ACTIONS
 from snakekit.zips import TooLargeError, read_members
 
 AGENT_FILE = "agent.keras"

@@ -33,7 +33,7 @@ def open_run(
         allow_abbrev=False,
     )
     add_folder_flags(parser)
-    settings_class.add_flags(parser)
+    settings_class.add_flags(parser, settings_class.names())
     flags = parser.parse_args(arguments)
     given = settings_class.given_in(flags)
 

@@ -1,8 +1,6 @@
 """Opening a window where there is a screen, and doing without where there is none."""
 
 import contextlib
-import os
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -35,23 +33,13 @@ class NoWindow:
 
 def has_screen() -> bool:
     """Start pygame's display, and no more: `pygame.init()` would start the sound system too."""
-    import_pygame_quietly()
-    import pygame
+    from snakekit.quiet_pygame import pygame
 
     try:
         pygame.display.init()
     except pygame.error:
         return False
     return pygame.display.get_driver() not in ("offscreen", "dummy")
-
-
-def import_pygame_quietly() -> None:
-    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-    os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or SDL turns SIGTERM into a window event
-    if os.name == "posix":  # or Wayland's library complains while SDL looks for a screen
-        os.environ.setdefault("XDG_RUNTIME_DIR", os.devnull)
-    with warnings.catch_warnings(action="ignore"):  # pygame warns of its own use of pkg_resources
-        import pygame  # noqa: F401
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ import inspect
 import re
 import sys
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Container
 from pathlib import Path
 from typing import Any, Self
 
@@ -87,11 +87,11 @@ class Checked:
             raise UserError(f"Cannot use {path}: {error} Mend the file, or start a new run.") from None
 
     @classmethod
-    def add_flags(cls, parser: argparse.ArgumentParser, leave_out: Iterable[str] = ()) -> None:
-        """A flag for each setting. Its help is the comment beside the constant."""
+    def add_flags(cls, parser: argparse.ArgumentParser, names: Container[str]) -> None:
+        """A flag for each of these settings. Its help is the comment beside the constant."""
         group = parser.add_argument_group("settings (each flag overrides the constant of the same name)")
         for field in dataclasses.fields(cls):
-            if field.name in leave_out:
+            if field.name not in names:
                 continue
             rule = field.metadata["rule"]
             _, comment = _constant_lines(cls).get(field.name, ("", rule.wanted))

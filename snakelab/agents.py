@@ -24,8 +24,8 @@ class Agent:
     def _act_in_each(self, games: Sequence[Game]) -> list[int]:
         raise NotImplementedError
 
-    def _explain(self, game: Game, action: int) -> tuple[np.ndarray, Sequence[float]]:
-        """What the window's panel shows for this move: the senses, and the outputs if there are any."""
+    def _explain(self, game: Game) -> tuple[np.ndarray, Sequence[float]]:
+        """What the window's panel shows: the senses, and the outputs if there are any."""
         return DQNAgent.get_state(game), ()
 
 
@@ -36,7 +36,7 @@ class _NetworkAgent(Agent):
     def _act_in_each(self, games: Sequence[Game]) -> list[int]:
         return self._network(np.array([DQNAgent.get_state(game) for game in games])).argmax(axis=1).tolist()
 
-    def _explain(self, game: Game, action: int) -> tuple[np.ndarray, Sequence[float]]:
+    def _explain(self, game: Game) -> tuple[np.ndarray, Sequence[float]]:
         state = DQNAgent.get_state(game)
         return state, self._network(np.array([state]))[0].tolist()
 

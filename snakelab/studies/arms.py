@@ -1,33 +1,22 @@
 """From named sets of settings to a table with a row per run."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import pandas as pd
 
-from snakeClass import Settings
 from snakekit.run_report import LATE_GAMES
 from snakekit.settings import show
 from snakekit.state import ENDINGS
+from snakelab.studies.designs import Arm
 from snakelab.studies.job import Job, Result
 from snakelab.studies.runner import Runner
 
 _MEASURES = ["lowest", "best", "last_50", "greedy_mean", "greedy_best", "greedy_filled"]
 _MEASURES += [f"{phase}_{ending}" for phase in ("train", "greedy") for ending in ENDINGS]
-
-
-@dataclass(frozen=True)
-class Arm:
-    """One setting to compare with others, and the seeds to train it on."""
-
-    label: str
-    settings: Settings
-    seeds: Iterable[int]
-    job_options: dict[str, Any] = field(default_factory=dict)
 
 
 def run_arms(runner: Runner, arms: Sequence[Arm], stage: str) -> pd.DataFrame:

@@ -2,16 +2,20 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from snakeClass import Settings
 from snakekit.console import UserError
 from snakekit.settings import show
-from snakelab.studies.arms import Arm
 
 NEVER_VARIED = ("seed", "display", "speed")
 MOST_RUNS = 10_000
+SEARCHED = (  # by `tune`
+    *("learning_rate", "gamma", "food_reward", "crash_reward", "hidden_layers", "dropout"),
+    *("output_activation", "replay_samples", "epsilon_start", "epsilon_games"),
+)
 
 # The 2019 study's settings, each with the best score of its one run.
 STUDY_RATES = {0.01: 2, 0.001: 49, 0.0005: 54, 0.0001: 52}
@@ -31,6 +35,16 @@ FACTORS: dict[str, tuple[Any, Any]] = {  # low level, high level
 }
 
 
+@dataclass(frozen=True)
+class Arm:
+    """One setting to compare with others, and the seeds to train it on."""
+
+    label: str
+    settings: Settings
+    seeds: Sequence[int]
+    job_options: dict[str, Any] = field(default_factory=dict)
+
+
 def learning_rate_arms(base: Settings, seeds: range) -> list[Arm]:
     return [Arm(f"rate {rate}", base.but(learning_rate=rate), seeds) for rate in STUDY_RATES]
 
@@ -45,7 +59,7 @@ def reward_arms(base: Settings, seeds: range) -> list[Arm]:
 def board_size_arms(base: Settings, seeds: range) -> list[Arm]:
     others = {"also_play_on": tuple(side for side in BOARD_SIDES if side != HOME_SIDE)}
     return [
-        Arm(f"{side}×{side}", _fixed_board(base, side, side), seeds, others if side == HOME_SIDE else {})
+        Arm(f"{side}x{side}", _fixed_board(base, side, side), seeds, others if side == HOME_SIDE else {})
         for side in BOARD_SIDES
     ]
 
@@ -58,9 +72,9 @@ def growing_board_arms(base: Settings, seeds: range) -> list[Arm]:
         )
     largest = max(width, limit), max(height, limit)
     return [
-        Arm(f"fixed {width}×{height}", _fixed_board(base, width, height), seeds),
+        Arm(f"fixed {width}x{height}", _fixed_board(base, width, height), seeds),
         *(Arm(f"grows at {share:.0%}", base.but(grow_share=share), seeds) for share in reversed(GROW_SHARES)),
-        Arm(f"fixed {largest[0]}×{largest[1]}", _fixed_board(base, *largest), seeds),
+        Arm(f"fixed {largest[0]}x{largest[1]}", _fixed_board(base, *largest), seeds),
     ]
 
 
@@ -91,6 +105,16 @@ def factorial_arms(base: Settings, replicates: range) -> list[Arm]:
         )
         for place, signs in enumerate(design)
     ]
+
+
+DESIGNS: dict[str, Callable[[Settings, range], list[Arm]]] = {
+    "learning-rate": learning_rate_arms,
+    "rewards": reward_arms,
+    "board-size": board_size_arms,
+    "growing-board": growing_board_arms,
+    "factorial": factorial_arms,
+}
+STUDIES = (*DESIGNS, "sweep")
 
 
 def sweep_arms(base: Settings, seeds: range, varied: dict[str, list[Any]]) -> list[Arm]:

@@ -8,7 +8,8 @@ import optuna
 import pandas as pd
 
 from snakeClass import Settings
-from snakelab.studies.arms import Arm, run_arms
+from snakelab.studies.arms import run_arms
+from snakelab.studies.designs import Arm
 from snakelab.studies.runner import Runner
 
 FINALISTS = 4

@@ -1,0 +1,194 @@
+"""The command line. Each command imports what it needs only once its arguments are found good."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from snakeClass import Settings
+from snakekit.backend import quick_imports
+from snakekit.console import Parser, exit_code_of, say
+from snakekit.rules import Number
+from snakekit.run_setup import with_seed
+from snakelab.agents import load_agent
+from snakelab.studies.designs import NEVER_VARIED, SEARCHED, STUDIES
+
+_AGENT = "a file, a run folder, a shipped agent (reference, tuned), or a baseline (random, greedy)"
+_BOARD = ("board_width", "board_height", "grow_share", "grow_limit")
+_EXAMPLES = {
+    "watch": ["", "runs/my-run --board-width 30 --board-height 30"],
+    "evaluate": ["reference greedy --games 1000 --seed 1", "runs/my-run --json"],
+    "record": ["reference --out snake.gif --seconds 10"],
+    "play": ["--speed 6"],
+    "plot": ["runs/first runs/second old-log.txt --out rates.png"],
+    "study": ["learning-rate --seeds 10", "sweep --vary gamma=0.5,0.9,0.99 --seeds 5 --out studies/gamma"],
+    "tune": ["--trials 60 --out studies/tune"],
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    def run() -> int:
+        parser = _parser()
+        flags = parser.parse_args(arguments)
+        if flags.command is None:
+            say(parser.format_help())
+            return 0
+        return flags.run(flags) or 0
+
+    return exit_code_of(run)
+
+
+def _watch(flags: argparse.Namespace) -> int:
+    from snakelab.watch import watch
+
+    settings = _settings(flags)
+    return watch(load_agent(flags.agent, settings.seed), settings, getattr(flags, "games", None))
+
+
+def _evaluate(flags: argparse.Namespace) -> None:
+    settings = _settings(flags)
+    from snakelab.evaluate import evaluate
+
+    evaluate(flags.agents, settings, flags.json)
+
+
+def _record(flags: argparse.Namespace) -> None:
+    settings = _settings(flags)
+    from snakelab.record import record
+
+    record(load_agent(flags.agent, settings.seed), settings, flags.out, flags.seconds)
+
+
+def _play(flags: argparse.Namespace) -> int:
+    settings = _settings(flags)
+    with quick_imports():
+        from snakelab.play import play
+
+    return play(settings)
+
+
+def _plot(flags: argparse.Namespace) -> None:
+    with quick_imports():
+        from snakelab.compare import compare
+
+    compare(flags.runs, flags.out)
+
+
+def _study(flags: argparse.Namespace) -> int:
+    from snakelab.studies.command import run_study
+
+    return run_study(flags)
+
+
+def _settings(flags: argparse.Namespace) -> Settings:
+    return with_seed(Settings(**Settings.given_in(flags)))
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        prog="python -m snakelab",
+        description="Use trained Snake agents, and run experiments over many seeds.",
+        epilog=_examples(*_EXAMPLES),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
+
+    def command(
+        name: str, run: Callable[[argparse.Namespace], Any], text: str, settings: Sequence[str] = ()
+    ) -> Any:
+        sub = commands.add_parser(
+            name,
+            help=text,
+            description=f"{text[0].upper()}{text[1:]}.",
+            epilog=_examples(name),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        sub.set_defaults(run=run)
+        Settings.add_flags(sub, settings)
+        return sub
+
+    watch = command("watch", _watch, "watch an agent play, without learning or exploring", _BOARD)
+    watch.add_argument("agent", nargs="?", default="reference", metavar="AGENT", help=f"{_AGENT} [reference]")
+    watch.add_argument(
+        "--games", default=argparse.SUPPRESS, metavar="N", help="games to play [until you quit]"
+    )
+    watch.add_argument("--speed", default=20, metavar="X", help="moves per second; 0 is flat out [20]")
+
+    evaluate = command("evaluate", _evaluate, "measure agents on the same greedy games", _BOARD)
+    evaluate.add_argument("agents", nargs="+", metavar="AGENT", help=_AGENT)
+    evaluate.add_argument("--games", default=100, metavar="N", help="games for each agent [100]")
+    evaluate.add_argument("--seed", default=0, metavar="S", help="decides where the food lands [0]")
+    evaluate.add_argument("--json", action="store_true", help="print an object, or a list for several agents")
+
+    record = command("record", _record, "save one game as a GIF", _BOARD)
+    record.add_argument("agent", metavar="AGENT", help=_AGENT)
+    record.add_argument("--out", type=Path, required=True, metavar="FILE.gif", help="a new file")
+    record.add_argument(
+        "--seconds", **_number(2, 120, 15, "a longer game is sped up to fit this", whole=False)
+    )
+
+    play = command("play", _play, "play yourself, with the arrow keys or WASD", _BOARD)
+    play.add_argument("--speed", **_number(1, 30, 8, "moves per second", whole=False))
+    for sub in (watch, record, play):
+        sub.add_argument("--seed", default=None, metavar="S", help="decides where the food lands [a new one]")
+
+    plot = command("plot", _plot, "draw several runs' curves in one figure")
+    plot.add_argument(
+        "runs", nargs="+", type=Path, metavar="RUN", help="a run folder, scores.csv or console log"
+    )
+    plot.add_argument("--out", type=Path, metavar="FILE", help="a new .png, .svg or .pdf [comparison.png]")
+
+    learning = [name for name in Settings.names() if name not in NEVER_VARIED]
+    study = command("study", _study, "run an experiment over many seeds, and write its report", learning)
+    study.add_argument("name", choices=STUDIES, metavar="NAME", help=", ".join(STUDIES))
+    study.add_argument(
+        "--seeds", **_number(1, 300, None, "runs of each setting [10; factorial: 3 replicates]")
+    )
+    vary_help = "for sweep: a setting and its values; write layers as 64x64,120x120x120"
+    study.add_argument("--vary", action="append", default=[], metavar="NAME=A,B", help=vary_help)
+
+    fixed = [name for name in learning if name not in (*SEARCHED, "weights")]
+    tune = command("tune", _study, "search for the best learning settings", fixed)
+    tune.add_argument("--trials", **_number(1, 5000, 60, "settings to try, one run each"))
+    tune.add_argument("--seeds", **_number(1, 300, 10, "fresh seeds on which the winner is confirmed"))
+    tune.set_defaults(name="tune", vary=[])
+
+    for sub in (study, tune):
+        sub.add_argument(
+            "--out", type=Path, metavar="DIR", help="the same folder again resumes [studies/NAME]"
+        )
+        sub.add_argument(
+            "--settings", type=Path, metavar="FILE", help="start from a run's or search's settings.json"
+        )
+        where = sub.add_mutually_exclusive_group()
+        where.add_argument(
+            "--jobs", **_number(1, 256, None, "runs at once, about 0.7 GB each [one for each core]")
+        )
+        where.add_argument("--cluster", metavar="tcp://HOST:PORT", help="run on this Dask cluster")
+    return parser
+
+
+def _number(low: int, high: int, default: int | None, text: str, whole: bool = True) -> dict[str, Any]:
+    """The arguments that make a flag take a number within limits."""
+    rule = Number(low, high, whole)
+
+    def read(value: str) -> float:
+        try:
+            return rule.read(value)
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"is {value!r}, but must be {rule.wanted}") from None
+
+    return {
+        "type": read,
+        "default": default,
+        "metavar": "N",
+        "help": f"{text} [{default}]" if default else text,
+    }
+
+
+def _examples(*commands: str) -> str:
+    lines = [
+        f"  python -m snakelab {name} {words}".rstrip() for name in commands for words in _EXAMPLES[name]
+    ]
+    return "\n".join(["examples:", *lines])

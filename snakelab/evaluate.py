@@ -1,0 +1,56 @@
+"""The `evaluate` command: several agents on the same games, as a table or as JSON."""
+
+import json
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from snakeClass import Settings
+from snakekit.console import say
+from snakekit.state import ENDINGS
+from snakelab.agents import Agent, load_agent
+from snakelab.intervals import mean_of
+from snakelab.measure import play_games, summarise
+from snakelab.watch import numbered_game
+
+
+def evaluate(names: Sequence[str], settings: Settings, as_json: bool) -> None:
+    agents = [load_agent(name, settings.seed) for name in names]  # every mistake shows before the first game
+    results = [
+        {"agent": name, **_measure(agent, settings)} for name, agent in zip(names, agents, strict=True)
+    ]
+    if as_json:
+        say(json.dumps(results[0] if len(results) == 1 else results, indent=2))
+        return
+    board = f"{settings.board_width}x{settings.board_height}"
+    say(f"{settings.games} greedy games on {board}, seed {settings.seed}")
+    rows = [
+        ["agent", "mean", "95% interval", "median", "best", "wins", "steps/win", *ENDINGS],
+        *map(_row, results),
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for name, *cells in rows:
+        say("  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]))
+
+
+def _measure(agent: Agent, settings: Settings) -> dict[str, Any]:
+    outcomes = play_games(agent, (numbered_game(settings, n + 1) for n in range(settings.games)))
+    mean, margin = mean_of(outcome.score for outcome in outcomes)
+    return {
+        **{name: getattr(settings, name) for name in ("seed", "board_width", "board_height")},
+        **summarise(outcomes),
+        "interval": None if math.isnan(margin) else [mean - margin, mean + margin],
+    }
+
+
+def _row(result: dict[str, Any]) -> list[str]:
+    return [
+        result["agent"],
+        f"{result['mean']:.1f}",
+        "{:.1f} to {:.1f}".format(*result["interval"]) if result["interval"] else "-",
+        f"{result['median']:g}",
+        str(result["best"]),
+        f"{result['win_rate']:.1%}",
+        f"{result['steps_per_win']:,.0f}" if result["steps_per_win"] else "-",
+        *(str(result["endings"][ending]) for ending in ENDINGS),
+    ]

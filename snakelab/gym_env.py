@@ -1,0 +1,118 @@
+"""`gymnasium.make("snakelab:Snake-v0")`: the same `Game`, for other learners. It needs no TensorFlow."""
+
+import time
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from DQN import DQNAgent
+from snakeClass import Settings
+from snakekit.state import ACTIONS
+from snakekit.stopping import StopRequest
+
+_PICTURE_SIZE = (480, 480)
+
+
+class SnakeEnv(gymnasium.Env[np.ndarray, int]):
+    """Arguments left out come from the scripts' constants.
+
+    `observation="bits"` gives `get_state`. `"grid"` gives three planes of height × width: the head, the
+    food, and the body, where each cell holds the share of the snake's length until the tail leaves it.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array", "human"], "render_fps": 15}  # type: ignore[misc]
+
+    def __init__(
+        self,
+        *,
+        observation: str = "bits",
+        width: int | None = None,
+        height: int | None = None,
+        food_reward: float | None = None,
+        crash_reward: float | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        if observation not in ("bits", "grid"):
+            raise ValueError(f'observation is {observation!r}, but must be "bits" or "grid".')
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise ValueError(f'render_mode is {render_mode!r}, but must be "rgb_array", "human" or None.')
+        given = {
+            "board_width": width,
+            "board_height": height,
+            "food_reward": food_reward,
+            "crash_reward": crash_reward,
+        }
+        self._settings = Settings(
+            grow_share=None, **{name: value for name, value in given.items() if value is not None}
+        )
+        self._rewarder = DQNAgent.__new__(DQNAgent)  # an agent without a network, for its set_reward
+        self._rewarder.settings = self._settings
+        self._is_grid = observation == "grid"
+        self._display: Any = None
+        self.render_mode = render_mode
+        self.game = self._settings.new_game()
+        self.action_space = spaces.Discrete(len(ACTIONS))
+        self.observation_space = spaces.Box(0, 1, self._observe().shape, np.float32)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.game = self._settings.new_game(int(self.np_random.integers(2**63)))
+        self._show()
+        return self._observe(), self._info()
+
+    def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        self.game.step(action)
+        self._show()
+        reward = float(self._rewarder.set_reward(self.game))
+        return self._observe(), reward, self.game.done, self.game.ending == "starved", self._info()
+
+    def render(self) -> Any:
+        if self.render_mode != "rgb_array":
+            return None
+        from snakekit.quiet_pygame import pygame
+
+        picture = self._draw_on(pygame.Surface(_PICTURE_SIZE))
+        return pygame.surfarray.array3d(picture).swapaxes(0, 1)
+
+    def close(self) -> None:
+        if self._display:
+            self._display.close()
+            self._display = None
+
+    def _observe(self) -> np.ndarray:
+        if not self._is_grid:
+            return np.array(DQNAgent.get_state(self.game), np.float32)
+        head, food, body = grid = np.zeros((3, self.game.height, self.game.width), np.float32)
+        xs, ys = zip(*self.game.player.body, strict=True)
+        head[ys[0], xs[0]] = 1
+        food[self.game.food.position[::-1]] = self.game.ending != "won"
+        body[ys, xs] = np.arange(len(xs), 0, -1) / len(xs)
+        return grid
+
+    def _info(self) -> dict[str, Any]:
+        return {"score": self.game.score, "ending": self.game.ending}
+
+    def _draw_on(self, surface: Any) -> Any:
+        from snakekit.drawing import BACKGROUND, draw_board
+
+        surface.fill(BACKGROUND)
+        draw_board(surface, surface.get_rect(), self.game)
+        return surface
+
+    def _show(self) -> None:
+        if self.render_mode != "human":
+            return
+        from snakekit.window import Display, pressed_keys
+
+        self._display = self._display or Display(_PICTURE_SIZE)
+        self._draw_on(self._display.canvas)
+        self._display.flip()
+        time.sleep(1 / self.metadata["render_fps"])
+        pressed_keys(closing := StopRequest())
+        if closing.requested:  # the learner's loop is not ours to end, so it goes on unseen
+            self.close()
+            self.render_mode = None

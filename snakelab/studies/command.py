@@ -1,0 +1,119 @@
+"""The `study` and `tune` commands, from flags to a finished folder."""
+
+import argparse
+import base64
+import dataclasses
+from pathlib import Path
+
+import pandas as pd
+
+from DQN import DQNAgent
+from snakeClass import Game, Settings
+from snakekit.console import UserError, say
+from snakekit.files import write_atomically
+from snakekit.model_files import AGENT_FILE
+from snakekit.run_setup import with_starting_agent
+from snakekit.settings import SETTINGS_FILE, describe, flag_of
+from snakekit.state import names_of
+from snakekit.stopping import StopRequest
+from snakelab.studies import designs, findings
+from snakelab.studies.arms import run_arms
+from snakelab.studies.designs import Arm
+from snakelab.studies.report import Report
+from snakelab.studies.runner import Runner, StoppedError, study_folder
+from snakelab.studies.workers import cores, open_workers
+
+_CONFIRM_SEED = 1_000_000
+
+
+def run_study(flags: argparse.Namespace) -> int:
+    base = _base_settings(flags)
+    arms = _arms(flags, base)
+    folder = flags.out or Path("studies", flags.name)
+    with (
+        StopRequest() as stop,
+        open_workers(flags.jobs or cores(), flags.cluster) as (executor, slots),
+        study_folder(folder, flags.name),
+    ):
+        runner = Runner(folder, executor, slots, stop)
+        say(
+            describe(
+                {name: value for name, value in base.values().items() if name not in designs.NEVER_VARIED}
+            )
+        )
+        try:
+            if flags.name == "tune":
+                report = _tune(runner, base, flags.trials, flags.seeds)
+            elif flags.name == "factorial":
+                report = _factorial(runner, base, arms)
+            else:
+                report = Report(folder, base, run_arms(runner, arms, "study"))
+                findings.WRITERS[flags.name](report)
+        except StoppedError:
+            say(f"Stopped. The finished runs are saved in {folder}; the same command does the rest.")
+            return stop.exit_code
+        report.save()
+    return int((report.runs["status"] == "failed").any())
+
+
+def _base_settings(flags: argparse.Namespace) -> Settings:
+    """The constants, overridden by --settings, overridden by flags."""
+    values = {}
+    if path := flags.settings:
+        values = Settings.load(path / SETTINGS_FILE if path.is_dir() else path).values()
+    values |= Settings.given_in(flags) | {"seed": None, "display": False, "speed": 0}
+    if flags.name == "tune":
+        values["weights"] = None  # the search chooses the network's shape
+    return _checked_start(Settings(**values))
+
+
+def _checked_start(settings: Settings) -> Settings:
+    return with_starting_agent(settings, names_of(DQNAgent.get_state(Game())))
+
+
+def _arms(flags: argparse.Namespace, base: Settings) -> list[Arm]:
+    if (flags.name == "sweep") != bool(flags.vary):
+        raise UserError("--vary goes with sweep, which needs it: study sweep --vary gamma=0.5,0.9,0.99")
+    if flags.name == "tune":
+        return []
+    seeds = range(flags.seeds or (3 if flags.name == "factorial" else 10))
+    if flags.name != "sweep":
+        arms = designs.DESIGNS[flags.name](base, seeds)
+    else:
+        arms = designs.sweep_arms(base, seeds, designs.read_vary(flags.vary))
+    if any(arm.settings.weights != base.weights for arm in arms):
+        arms = [dataclasses.replace(arm, settings=_checked_start(arm.settings)) for arm in arms]
+    elif base.weights and any(arm.settings.hidden_layers != base.hidden_layers for arm in arms):
+        raise UserError("The agent in WEIGHTS fixes HIDDEN_LAYERS, so it cannot vary. Add --weights none.")
+    if flags.name != "growing-board":  # there, the board's flags set where growth starts
+        for name in Settings.given_in(flags):
+            if len({getattr(arm.settings, name) for arm in arms}) > 1:
+                raise UserError(f"This study varies {name.upper()} itself. Leave out {flag_of(name)}.")
+    return arms
+
+
+def _factorial(runner: Runner, base: Settings, arms: list[Arm]) -> Report:
+    from snakelab.studies import factorial
+
+    runs = run_arms(runner, arms, "design")
+    fit = factorial.fit_effects(runs)
+    seeds = range(_CONFIRM_SEED, _CONFIRM_SEED + len(arms[0].seeds) + 2)
+    rivals = [Arm("best combination", base.but(**fit.best), seeds), Arm("starting settings", base, seeds)]
+    runs = pd.concat([runs, run_arms(runner, rivals, "confirm")], ignore_index=True)
+    report = Report(runner.folder, base, runs)
+    factorial.write_findings(report, fit)
+    return report
+
+
+def _tune(runner: Runner, base: Settings, trials: int, seeds: int) -> Report:
+    from snakelab.studies.search import search
+
+    runs, label, winner = search(runner, base, trials, seeds)
+    report = Report(runner.folder, base, runs)
+    confirmed = report.finished("confirm")
+    winner.save(runner.folder / SETTINGS_FILE)
+    if not confirmed.empty:
+        best_run = confirmed.loc[confirmed["greedy_mean"].idxmax()]
+        write_atomically(runner.folder / AGENT_FILE, base64.b64decode(best_run["_agent"]))
+    findings.write_search(report, label, winner)
+    return report

@@ -1,0 +1,139 @@
+"""The factorial design's analysis: main effects and two-factor interactions on the greedy mean."""
+
+import itertools
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import seaborn as sns
+from statsmodels.formula.api import ols
+from statsmodels.stats.anova import anova_lm
+
+from snakekit.console import UserError
+from snakekit.plots import figure_saved_as
+from snakekit.settings import describe, show
+from snakelab.intervals import Estimate, difference_of, mean_of
+from snakelab.studies.designs import FACTORS, levels_of
+from snakelab.studies.findings import interval
+from snakelab.studies.report import Report, check_some_finished, draw_intervals
+
+
+@dataclass(frozen=True)
+class Fit:
+    effects: dict[str, Estimate]  # largest first; an interaction is named "a:b"
+    anova: pd.DataFrame
+    r_squared: float
+    best: dict[str, Any]  # of all 64 combinations, the one predicted to score most
+    predicted: float
+
+
+def fit_effects(runs: pd.DataFrame) -> Fit:
+    check_some_finished(runs)
+    runs = runs[runs["status"] == "ok"]
+    coded = pd.DataFrame({name: (runs[name] == high) * 2 - 1 for name, (_, high) in FACTORS.items()})
+    with warnings.catch_warnings(action="ignore"):  # runs that all score 0 make statsmodels divide by zero
+        model = ols(f"score ~ ({' + '.join(FACTORS)}) ** 2", coded.assign(score=runs["greedy_mean"])).fit()
+        if model.df_resid < 1 or model.df_model + 1 < len(model.params):
+            raise UserError(
+                "Too few runs finished to tell the effects apart. Run it again, or with more --seeds."
+            )
+        margins = model.conf_int()[1] - model.params
+        anova, r_squared = anova_lm(model, typ=2), model.rsquared
+    # From low to high is two coded units, so an effect is twice its coefficient.
+    effects = {term: Estimate(2 * model.params[term], 2 * margins[term]) for term in model.params.index[1:]}
+    everything = pd.DataFrame(itertools.product((-1, 1), repeat=len(FACTORS)), columns=list(FACTORS))
+    predictions = model.predict(everything)
+    return Fit(
+        dict(sorted(effects.items(), key=lambda item: -abs(item[1].value))),
+        anova,
+        r_squared,
+        levels_of(everything.loc[predictions.idxmax()].tolist()),
+        predictions.max(),
+    )
+
+
+def write_findings(report: Report, fit: Fit) -> None:
+    report.heading("Factorial design")
+    _write_verdict(report, fit)
+    report.text(
+        "The design is the half fraction of six factors at two levels, of resolution VI. An effect is the "
+        "change in the greedy mean from a factor's low level to its high one, and holds for these levels only."
+    )
+    report.table(["Factor", "Low", "High"], [[name, *map(show, levels)] for name, levels in FACTORS.items()])
+
+    report.heading("Effects and analysis of variance")
+    table = fit.anova.loc[[*fit.effects, "Residual"]]
+    rows = [
+        [_name(term), fit.effects.get(term, ""), f"{squares:.0f}", f"{freedom:.0f}"]
+        + ([f"{f:.1f}", f"{p:.2g}"] if term in fit.effects else ["", ""])
+        for term, (squares, freedom, f, p) in table.iterrows()
+    ]
+    report.table(["Term", "Effect", "Sum of squares", "df", "F", "p"], rows)
+    effects = pd.DataFrame(fit.effects.values(), index=list(fit.effects)).set_axis(
+        ["effect", "effect_ci95"], axis=1
+    )
+    report.write_csv("anova.csv", table.join(effects).reset_index(names="term"))
+    report.text(
+        f"The model explains {fit.r_squared:.0%} of the variance. Among {len(fit.effects)} terms, about one "
+        "would pass p < 0.05 by chance alone. The intervals assume that all combinations are equally noisy."
+    )
+    _plot_pareto(report, fit)
+    _plot_interactions(report, fit)
+
+    report.heading("The best combination, on fresh seeds")
+    if report.arms("confirm"):
+        report.score_table("confirm")
+        report.curves("confirm")
+
+
+def _write_verdict(report: Report, fit: Fit) -> None:
+    for kind, is_pair in (("factor", False), ("interaction", True)):
+        (term, effect), *others = (item for item in fit.effects.items() if (":" in item[0]) == is_pair)
+        change = "" if is_pair else ", from {} to {}".format(*map(show, FACTORS[term]))
+        doubt = "" if effect.is_clear else ", which chance could explain"
+        clear = ", ".join(f"{_name(other)} ({size})" for other, size in others if size.is_clear)
+        report.finding(
+            f"The strongest {kind} is {_name(term)}{change}: an effect of {effect}{doubt}. "
+            + (f"Also clear of chance: {clear}." if clear else f"No other {kind} is clear of chance.")
+        )
+    sentence = f"The best combination is {' '.join(describe(fit.best).split())}, predicted to score {fit.predicted:.1f}."
+    if len(rivals := report.arms("confirm")) == 2:
+        best, start = (runs["greedy_mean"] for runs in rivals.values())
+        sentence += (
+            f" On {len(best)} fresh seeds it scores {mean_of(best)}, and the starting settings {mean_of(start)}:"
+            f" a difference of {difference_of(best, start)}."
+        )
+    report.finding(sentence)
+
+
+def _name(term: str) -> str:
+    return term.replace(":", " × ")
+
+
+def _plot_pareto(report: Report, fit: Fit) -> None:
+    sizes = [Estimate(abs(effect.value), effect.margin) for effect in fit.effects.values()]
+    signs = ["positive" if effect.value > 0 else "negative" for effect in fit.effects.values()]
+    with figure_saved_as(report.picture("pareto.png", "Pareto chart of the effects"), height=7) as figure:
+        axes = figure.subplots()
+        terms = [_name(term) for term in fit.effects]
+        sns.barplot(
+            x=[size.value for size in sizes], y=terms, hue=signs, hue_order=["positive", "negative"], ax=axes
+        )
+        draw_intervals(axes, sizes)
+        axes.set(xlabel="Size of the effect on the greedy mean, with its 95% interval", xlim=(0, None))
+        axes.legend(loc="lower right")
+
+
+def _plot_interactions(report: Report, fit: Fit) -> None:
+    runs = report.finished("design")
+    runs = runs.assign(**{name: runs[name].map(show) for name in FACTORS})
+    pairs = [term.split(":") for term in fit.effects if ":" in term][:6]
+    with figure_saved_as(report.picture("interactions.png", "The strongest interactions"), 11, 7) as figure:
+        figure.suptitle("The six strongest interactions: parallel lines would mean none")
+        for axes, (first, second) in zip(figure.subplots(2, 3, sharey=True).flat, pairs, strict=True):
+            order, hue_order = ([show(level) for level in FACTORS[name]] for name in (first, second))
+            style = {"order": order, "hue_order": hue_order, "errorbar": interval, "dodge": 0.1}
+            sns.pointplot(runs, x=first, y="greedy_mean", hue=second, ax=axes, **style)
+            axes.set(ylabel="Greedy mean")
+            axes.legend(title=second, fontsize=9, title_fontsize=9)

@@ -1,0 +1,182 @@
+"""What each study's report says. The factorial design has a file of its own."""
+
+import json
+from collections.abc import Callable
+
+import pandas as pd
+import seaborn as sns
+
+from DQN import AgentSettings
+from snakeClass import Settings
+from snakekit.plots import figure_saved_as
+from snakekit.settings import show
+from snakelab.intervals import Estimate, difference_of, mean_of
+from snakelab.studies.designs import BOARD_SIDES, HOME_SIDE, SEARCHED, STUDY_RATES, STUDY_REWARDS
+from snakelab.studies.report import Report
+
+
+def _comparison(report: Report, title: str, study_best: list[int] | None = None) -> None:
+    report.heading(title)
+    report.ranking()
+    beside = dict(zip(report.runs["arm"].unique(), study_best, strict=True)) if study_best else None
+    report.score_table(study_best=beside)
+    if beside:
+        _against_the_study(report, beside)
+    report.curves()
+    report.dots()
+    report.endings_table()
+
+
+def _against_the_study(report: Report, study_best: dict[str, int]) -> None:
+    outside = [
+        f"{arm} ({study_best[arm]}, against {runs['best'].min():.0f} to {runs['best'].max():.0f} here)"
+        for arm, runs in report.arms().items()
+        if not runs["best"].min() <= study_best[arm] <= runs["best"].max()
+    ]
+    report.finding(
+        "The 2019 study made one run of each setting, and its lowest score was 0 in all. Its best score lies "
+        + (
+            f"outside the range of these runs for {'; '.join(outside)}."
+            if outside
+            else "within the range of these runs."
+        )
+    )
+
+
+def _percent(shares: pd.Series) -> str:
+    return f"{mean_of(100 * shares)}%"
+
+
+def _write_board_size(report: Report) -> None:
+    _comparison(report, "Board size")
+    report.heading("Training on a board, and playing on it")
+    trained = {int(runs["board_width"].iloc[0]): runs for runs in report.arms().values()}
+    if HOME_SIDE not in trained:
+        return
+    home, home_name = trained[HOME_SIDE], f"trained on {HOME_SIDE}×{HOME_SIDE}"
+    rows, points = [], []
+    for side, runs in trained.items():
+        prefix = "greedy" if side == HOME_SIDE else f"on_{side}"
+        players = {
+            "trained on that board": (runs["greedy_mean"], runs["greedy_filled"]),
+            home_name: (home[f"{prefix}_mean"], home[f"{prefix}_filled"]),
+        }
+        cells = [text for score, filled in players.values() for text in (mean_of(score), _percent(filled))]
+        rows.append([f"{side}×{side}", *cells])
+        points += [
+            pd.DataFrame(
+                {"Cells a side": side, "Agent": name, "Greedy mean": score, "Board filled, %": 100 * filled}
+            )
+            for name, (score, filled) in players.items()
+        ]
+    report.table(["Board", "Trained there", "Filled", home_name.capitalize(), "Filled"], rows)
+
+    largest = max(trained)
+    if largest != HOME_SIDE:
+        moved = mean_of(home[f"on_{largest}_mean"] - home["greedy_mean"])
+        retrained = difference_of(trained[largest]["greedy_mean"], home[f"on_{largest}_mean"])
+        report.finding(
+            f"Moving the agents {home_name} to {largest}×{largest} {_change(moved)}. "
+            f"Training on that board instead {_change(retrained)}."
+        )
+    with figure_saved_as(
+        report.picture("boards.png", "Score and share filled by board size"), height=4.5
+    ) as figure:
+        data = pd.concat(points, ignore_index=True)
+        for axes, measure in zip(figure.subplots(1, 2), ("Greedy mean", "Board filled, %"), strict=True):
+            sns.lineplot(
+                data, x="Cells a side", y=measure, hue="Agent", marker="o", errorbar=interval, ax=axes
+            )
+            axes.set(xticks=BOARD_SIDES, ylim=(0, None))
+
+
+def interval(values: pd.Series) -> tuple[float, float]:
+    """For seaborn's `errorbar`, whose own interval is drawn at random and too narrow for few seeds."""
+    mean, margin = mean_of(values)
+    return mean - margin, mean + margin
+
+
+def _change(difference: Estimate) -> str:
+    if not difference.is_clear:
+        return f"changes the score by {difference}, which chance could explain"
+    size = Estimate(abs(difference.value), difference.margin)
+    return f"{'raises' if difference.value > 0 else 'lowers'} the score by {size}"
+
+
+def _write_growing_board(report: Report) -> None:
+    _comparison(report, "A board that grows with the snake")
+    report.heading("Growing against fixed")
+    arms = report.arms()
+    report.table(
+        ["Setting", "Board filled at the end"],
+        [[arm, _percent(runs["greedy_filled"])] for arm, runs in arms.items()],
+    )
+    if growing := [arm for arm in arms if arm.startswith("grows")]:
+        best = max(growing, key=lambda arm: arms[arm]["greedy_mean"].mean())
+        for arm in (arm for arm in arms if arm not in growing):
+            change = _change(difference_of(arms[best]["greedy_mean"], arms[arm]["greedy_mean"]))
+            report.finding(f"Against the {arm} board, the best growing one, which {best}, {change}.")
+
+
+def write_search(report: Report, label: str, winner: Settings) -> None:
+    report.heading("Search for the best learning settings")
+    trials, confirmed = report.finished("search"), report.finished("confirm")
+    if not confirmed.empty:
+        scores = confirmed["greedy_mean"]
+        report.finding(
+            f"The winner is {label}. On {len(scores)} fresh training seeds its greedy mean is {mean_of(scores)}, "
+            f"from {scores.min():.1f} to {scores.max():.1f}, and its best greedy game "
+            f"{confirmed['greedy_best'].max():.0f}. agent.keras is the best of those agents, "
+            f"of seed {confirmed['seed'][scores.idxmax()]}."
+        )
+    report.finding("To use the winner, paste these lines over the constants:")
+    for script, is_agents in (("DQN.py", True), ("snakeClass.py", False)):
+        names = [name for name in SEARCHED if (name in AgentSettings.names()) == is_agents]
+        lines = [f"{name.upper()} = {_as_python(getattr(winner, name))}" for name in names]
+        report.finding("\n".join(["```", f"# in {script}", *lines, "```"]))
+
+    report.heading("The finalists, retested on fresh seeds")
+    report.text("A trial's own score flatters it, since the trials were picked for that score.")
+    in_search = trials.set_index("arm")["greedy_mean"]
+    rows = [
+        [
+            arm,
+            f"{in_search.get(arm, 0):.1f}",
+            mean_of(runs["greedy_mean"]),
+            *(show(runs[name].iloc[0]) for name in SEARCHED),
+        ]
+        for arm, runs in report.arms("retest").items()
+    ]
+    report.table(["Trial", "In the search", "Retested", *(name.replace("_", " ") for name in SEARCHED)], rows)
+    if rows:
+        report.curves("retest")
+    report.heading("The search")
+    with figure_saved_as(report.picture("search.png", "Every trial"), height=4.5) as figure:
+        axes = figure.subplots()
+        sns.scatterplot(
+            x=trials["seed"] + 1, y=trials["greedy_mean"], hue=trials["output_activation"], ax=axes
+        )
+        axes.step(
+            trials["seed"] + 1,
+            trials["greedy_mean"].cummax(),
+            where="post",
+            color="gray",
+            label="best so far",
+        )
+        axes.set(xlabel="Trial", ylabel="Greedy mean of its one run")
+        axes.legend()
+
+
+def _as_python(value: object) -> str:
+    if isinstance(value, float):
+        return show(value)
+    return json.dumps(value) if isinstance(value, str) else repr(value)
+
+
+WRITERS: dict[str, Callable[[Report], None]] = {
+    "learning-rate": lambda report: _comparison(report, "Learning rate", list(STUDY_RATES.values())),
+    "rewards": lambda report: _comparison(report, "Rewards", list(STUDY_REWARDS.values())),
+    "board-size": _write_board_size,
+    "growing-board": _write_growing_board,
+    "sweep": lambda report: _comparison(report, "Sweep"),
+}
