@@ -45,9 +45,7 @@ class AgentSettings(Checked):
 class DQNAgent:
     """Learns Q(state, action): the reward to expect from making that move and playing well after it."""
 
-    def __init__(
-        self, game: GameView, settings: AgentSettings | None = None, seed: int | None = None
-    ) -> None:
+    def __init__(self, game: GameView, settings: AgentSettings | None = None, seed: int | None = None) -> None:
         """`game` is any game: it shows how many inputs `get_state` gives."""
         self.settings = settings or AgentSettings()
         self.inputs = len(self.get_state(game))
@@ -116,9 +114,7 @@ class DQNAgent:
         """Learn from the move just made: one `_update`."""
         self._learner.learn_one(state, action, reward, next_state, done)
 
-    def remember(
-        self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
-    ) -> None:
+    def remember(self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool) -> None:
         """Keep the move for replay."""
         self.memory.add(state, action, reward, next_state, done)
 
@@ -150,6 +146,4 @@ class DQNAgent:
     def _compiled_into_update(self) -> tuple[Any, ...]:
         """Agents that agree in this share one compiled `_update`, which saves a study seconds a run."""
         free = ("learning_rate", "gamma", "food_reward", "crash_reward", "replay_samples", "memory_size")
-        return type(self), *(
-            getattr(self.settings, name) for name in AgentSettings.names() if name not in free
-        )
+        return type(self), *(getattr(self.settings, name) for name in AgentSettings.names() if name not in free)

@@ -45,8 +45,7 @@ def restore_variables(variables: list[Any], arrays: dict[str, np.ndarray], path:
     saved = {name: array.shape for name, array in arrays.items() if name.startswith("variable_")}
     if saved != {f"variable_{place}": tuple(variable.shape) for place, variable in enumerate(variables)}:
         raise UserError(
-            f"{path} holds another network than the code builds now. "
-            "Undo the edit to the network, or start a new run."
+            f"{path} holds another network than the code builds now. Undo the edit to the network, or start a new run."
         )
     for place, variable in enumerate(variables):
         variable.assign(arrays[f"variable_{place}"])

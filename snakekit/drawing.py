@@ -80,17 +80,13 @@ def draw_board(surface: pygame.Surface, area: pygame.Rect, game: GameView) -> No
 
     def square(position: Cell) -> pygame.Rect:
         left, top, right, bottom = (round(cell * (at + step)) for step in (0, 1) for at in position)
-        return pygame.Rect(
-            board.x + left + gap, board.y + top + gap, right - left - 2 * gap, bottom - top - 2 * gap
-        )
+        return pygame.Rect(board.x + left + gap, board.y + top + gap, right - left - 2 * gap, bottom - top - 2 * gap)
 
     if game.ending != "won":
         food = square(game.food.position)
         pygame.draw.circle(surface, RED, food.center, max(3, cell * 0.38))
         if cell >= 12:
-            pygame.draw.circle(
-                surface, GREEN, (food.centerx + cell * 0.16, food.top + cell * 0.02), cell * 0.12
-            )
+            pygame.draw.circle(surface, GREEN, (food.centerx + cell * 0.16, food.top + cell * 0.02), cell * 0.12)
 
     squares = [square(position) for position in game.player.body]
     rounding = int(cell * 0.3)
@@ -114,9 +110,7 @@ def draw_banner(surface: pygame.Surface, centre: Cell, text: str) -> None:
     write(surface, text, 32, TEXT, center=centre)
 
 
-def write(
-    surface: pygame.Surface, text: str, size: int, colour: Colour, **anchor: tuple[float, float]
-) -> pygame.Rect:
+def write(surface: pygame.Surface, text: str, size: int, colour: Colour, **anchor: tuple[float, float]) -> pygame.Rect:
     picture = _rendered(text, size, colour)
     return surface.blit(picture, picture.get_rect(**anchor))
 
@@ -131,9 +125,7 @@ def _card(surface: pygame.Surface, top: int, height: int, title: str) -> pygame.
 def _draw_senses(surface: pygame.Surface, area: pygame.Rect, state: ArrayLike) -> None:
     """A lamp for each input: a row for each first word of the names, or a plain grid if there are many."""
     senses = list(zip(names_of(state), np.ravel(state).tolist(), strict=True))
-    groups = [
-        (word, list(row)) for word, row in itertools.groupby(senses, lambda sense: sense[0].split("_")[0])
-    ]
+    groups = [(word, list(row)) for word, row in itertools.groupby(senses, lambda sense: sense[0].split("_")[0])]
     if len(groups) > 6 or any(len(row) > 4 for _, row in groups):
         _draw_many_senses(surface, area, senses)
         return
@@ -172,9 +164,7 @@ def _draw_outputs(surface: pygame.Surface, area: pygame.Rect, scene: Scene) -> N
         track = pygame.Rect(area.x + 88, y - 8, 200, 16)
         pygame.draw.rect(surface, TILE, track, border_radius=4)
         if outputs and np.isfinite(outputs[action]):
-            zero, end = (
-                track.x + (value - low) / (high - low) * track.width for value in (0, outputs[action])
-            )
+            zero, end = (track.x + (value - low) / (high - low) * track.width for value in (0, outputs[action]))
             bar = (min(zero, end), track.y, max(2, abs(end - zero)), track.height)
             pygame.draw.rect(surface, GREEN if is_chosen else TEAL, bar, border_radius=4)
             value = outputs[action]

@@ -46,9 +46,7 @@ def from_json(content: bytes | str, source: Path) -> dict[str, Any]:
         if type(version) is not int or version < 1:
             raise ValueError
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        raise UserError(
-            f"{source} is damaged, or was not written by this project. Restore it from a copy."
-        ) from None
+        raise UserError(f"{source} is damaged, or was not written by this project. Restore it from a copy.") from None
     if version > FORMAT_VERSION:
         raise NewerFormatError(
             f"{source} has format version {version}, and this release reads up to {FORMAT_VERSION}. "

@@ -28,9 +28,7 @@ def read_dense_weights(content: bytes) -> tuple[list[np.ndarray], str | None]:
             raise UnfitError("is an HDF5 file without Keras layers. Give a file that Keras saved.")
         layers = [layer for layer in layers if layer]
         if sum(dataset.size for layer in layers for dataset in layer) > MOST_WEIGHTS:
-            raise UnfitError(
-                f"holds more than the limit of {MOST_WEIGHTS:,} weights. Give a smaller network."
-            )
+            raise UnfitError(f"holds more than the limit of {MOST_WEIGHTS:,} weights. Give a smaller network.")
         config = file.attrs.get("model_config")
         return [array for layer in layers for array in _kernel_and_bias(layer)], config and _text(config)
 
@@ -50,9 +48,7 @@ def _keras_3_layers(layers: Any) -> list[list[Any]]:
 
 def _kernel_and_bias(datasets: list[Any]) -> list[np.ndarray]:
     if [dataset.ndim for dataset in datasets] not in ([2], [2, 1]):
-        raise UnfitError(
-            "has weights in a layer that is not Dense. Only stacks of Dense layers can be loaded."
-        )
+        raise UnfitError("has weights in a layer that is not Dense. Only stacks of Dense layers can be loaded.")
     if any(dataset.dtype.kind != "f" for dataset in datasets):
         raise UnfitError("has weights that are not floating-point numbers. Save it again without quantising.")
     with np.errstate(all="ignore"):  # what overflows becomes infinite, and is refused as such

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from snakekit.backend import tf
-from snakekit.compiled import compile_function
+from snakekit.compiled import Compiled
 from snakekit.console import UserError
 from snakekit.memory import pack, row_width, unpack
 
@@ -38,21 +38,20 @@ class Learner:
             )
             return tf.concat([[loss], model(table[:1, 1 : 1 + inputs])[0]], axis=0)
 
-        self._table = np.zeros((1 + _ROWS_PER_CALL, row_width(inputs)), np.float32)
+        shape = 1 + _ROWS_PER_CALL, row_width(inputs)
+        self._compiled = Compiled(learn_then_look, shape, variables, (inputs, key))
+        self._table = self._compiled.input
         self._state = self._table[0, 1 : 1 + inputs]
-        self._call = compile_function(learn_then_look, self._table, variables, (inputs, key))
         self._foreseen: tuple[bytes, list[float]] = (b"", [])
 
-    def learn_one(
-        self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
-    ) -> None:
+    def learn_one(self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool) -> None:
         pack(self._table[1], state, action, reward, next_state, done)
         self._state[:] = next_state
         # The next move needs these Q-values, and a second call would cost as much as this one.
         self._foreseen = (self._state.tobytes(), self._run(1))
 
     def learn_each(self, rows: np.ndarray) -> None:
-        self.forget()
+        self._foreseen = (b"", [])
         for start in range(0, len(rows), _ROWS_PER_CALL):
             part = rows[start : start + _ROWS_PER_CALL]
             self._table[1 : 1 + len(part)] = part
@@ -63,13 +62,9 @@ class Learner:
         foreseen_state, q_values = self._foreseen
         return q_values if self._state.tobytes() == foreseen_state else self._run(0)
 
-    def forget(self) -> None:
-        """Drop the Q-values kept from the last update, because the weights are changing."""
-        self._foreseen = (b"", [])
-
     def _run(self, count: int) -> list[float]:
         self._table[0, 0] = count
-        loss, *q_values = self._call(self._table).tolist()
+        loss, *q_values = self._compiled.call().tolist()
         if not math.isfinite(loss + sum(q_values)):
             raise DivergedError(
                 "Training diverged: the loss is NaN or infinite. Lower LEARNING_RATE or the size of the "

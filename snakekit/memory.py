@@ -10,9 +10,7 @@ def row_width(inputs: int) -> int:
     return 2 * inputs + 3
 
 
-def pack(
-    row: np.ndarray, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
-) -> None:
+def pack(row: np.ndarray, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool) -> None:
     inputs = (len(row) - 3) // 2
     row[:inputs] = state
     row[inputs] = action

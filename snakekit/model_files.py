@@ -68,9 +68,7 @@ def _network_in(content: bytes, path: Path) -> Network:
         return Network(weights, activations_in(config) if config else None)
     members = read_members(content, _MOST_BYTES) if content.startswith(b"PK") else {}
     if content.startswith(b"\x80") or any(name.endswith("data.pkl") for name in members):
-        raise UnfitError(
-            "is a PyTorch file or a pickle, which is never opened. Give a file that Keras saved."
-        )
+        raise UnfitError("is a PyTorch file or a pickle, which is never opened. Give a file that Keras saved.")
     if not {"config.json", "model.weights.h5"} <= members.keys():
         raise UnfitError("is not a Keras file. Give a .keras, .weights.h5 or Keras 2 HDF5 file.")
     about = from_json(members[_ABOUT_MEMBER], path) if _ABOUT_MEMBER in members else {}
@@ -82,9 +80,7 @@ def _network_in(content: bytes, path: Path) -> Network:
 def check_fits_get_state(network: Network, path: Path, senses: Sequence[str]) -> None:
     inputs, outputs = network.sizes[0], network.sizes[-1]
     if network.kind != "dqn":
-        raise UserError(
-            f"{path} is an agent of the kind {network.kind!r}. Give one that snakeClass.py trained."
-        )
+        raise UserError(f"{path} is an agent of the kind {network.kind!r}. Give one that snakeClass.py trained.")
     if inputs != len(senses):
         raise UserError(
             f"{path} takes {inputs} inputs, but get_state gives {len(senses)}. "

@@ -79,8 +79,6 @@ def activations_in(config_json: bytes | str) -> list[str]:
         elif kind != "Dense":
             raise UnfitError(f"has a {kind} layer. Only Dense, Dropout and Activation layers can be loaded.")
         if not isinstance(activation, str) or activation not in _ACTIVATIONS:
-            raise UnfitError(
-                f"uses the activation {activation!s:.40}. Use one of: {', '.join(_ACTIVATIONS)}."
-            )
+            raise UnfitError(f"uses the activation {activation!s:.40}. Use one of: {', '.join(_ACTIVATIONS)}.")
         activations.append(activation)
     return activations

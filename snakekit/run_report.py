@@ -21,9 +21,7 @@ def report_run(folder: RunFolder, agent: Trainee) -> None:
         plot_run(scores, settings, folder.plot_file)
         late = scores[-LATE_GAMES:]
         endings = Counter(record.ending for record in folder.records)
-        say(
-            f"Lowest score: {min(scores)}   Best: {max(scores)}   Mean of the last {len(late)}: {fmean(late):.1f}"
-        )
+        say(f"Lowest score: {min(scores)}   Best: {max(scores)}   Mean of the last {len(late)}: {fmean(late):.1f}")
         say("Endings: " + ", ".join(f"{count} {ending}" for ending, count in endings.most_common()))
     names = sorted(file.name for file in folder.path.iterdir() if not file.name.startswith("."))
     say(f"Saved in {folder.path}: {', '.join(names)}")

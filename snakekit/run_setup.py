@@ -90,13 +90,9 @@ def with_starting_agent(settings: S, senses: Sequence[str]) -> S:
     return settings.but(**from_file)
 
 
-def resumed_settings(
-    settings_class: type[S], path: Path, given: dict[str, Any], may_change: Sequence[str]
-) -> S:
+def resumed_settings(settings_class: type[S], path: Path, given: dict[str, Any], may_change: Sequence[str]) -> S:
     if not (path / SETTINGS_FILE).is_file():
-        raise UserError(
-            f"{path} is not a run folder: it has no {SETTINGS_FILE}. Check the path after --resume."
-        )
+        raise UserError(f"{path} is not a run folder: it has no {SETTINGS_FILE}. Check the path after --resume.")
     saved = settings_class.load(path / SETTINGS_FILE)
     for name, value in given.items():
         if name not in may_change and value != getattr(saved, name):

@@ -56,9 +56,7 @@ def pressed_keys(stop: StopRequest) -> list[int]:
     """The keys pressed since the last call. Q, Escape and the close button request a stop."""
     keys = []
     for event in pygame.event.get():
-        if event.type == pygame.QUIT or (
-            event.type == pygame.KEYDOWN and event.key in (pygame.K_q, pygame.K_ESCAPE)
-        ):
+        if event.type == pygame.QUIT or (event.type == pygame.KEYDOWN and event.key in (pygame.K_q, pygame.K_ESCAPE)):
             stop.requested = True
         elif event.type == pygame.KEYDOWN:
             keys.append(event.key)
@@ -93,9 +91,7 @@ class Window(NoWindow):
         self._number, self._epsilon = number, epsilon
 
     def show(self, game: GameView, state: ArrayLike, outputs: Sequence[float], action: int) -> None:
-        self._scene = Scene(
-            game, self._number, self._epsilon, state, outputs, action, self._scores, self._highest
-        )
+        self._scene = Scene(game, self._number, self._epsilon, state, outputs, action, self._scores, self._highest)
         self._hold(moves=1)
 
     def end_game(self, game: GameView) -> None:
@@ -120,9 +116,7 @@ class Window(NoWindow):
         canvas.blit(picture, (0, 0))
         middle = canvas.get_width() / 2, canvas.get_height() - 17
         write(canvas, f"Saved as {path.name}. Press Q to close.", 22, (90, 90, 90), center=middle)
-        pygame.display.set_mode(
-            canvas.get_rect().fit(pygame.display.get_surface().get_rect()).size, pygame.RESIZABLE
-        )
+        pygame.display.set_mode(canvas.get_rect().fit(pygame.display.get_surface().get_rect()).size, pygame.RESIZABLE)
         while not self._stop.requested:
             self._display.flip()
             time.sleep(0.05)
@@ -133,11 +127,7 @@ class Window(NoWindow):
         self._refresh(busy=self._flat_out or time.perf_counter() > self._last_move_at + moves / self._speed)
         while not self._stop.requested:
             now = time.perf_counter()
-            due = (
-                now
-                if self._flat_out
-                else self._last_move_at + min(moves / self._speed, max(1, 1 / self._speed))
-            )
+            due = now if self._flat_out else self._last_move_at + min(moves / self._speed, max(1, 1 / self._speed))
             if self._paused and self._steps_allowed:
                 self._steps_allowed -= 1
                 self._last_move_at = now

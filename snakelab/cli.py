@@ -93,9 +93,7 @@ def _parser() -> Parser:
     )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
 
-    def command(
-        name: str, run: Callable[[argparse.Namespace], Any], text: str, settings: Sequence[str] = ()
-    ) -> Any:
+    def command(name: str, run: Callable[[argparse.Namespace], Any], text: str, settings: Sequence[str] = ()) -> Any:
         sub = commands.add_parser(
             name,
             help=text,
@@ -110,9 +108,7 @@ def _parser() -> Parser:
 
     watch = command("watch", _watch, "watch an agent play, without learning or exploring", _BOARD)
     watch.add_argument("agent", nargs="?", default="reference", metavar="AGENT", help=f"{_AGENT} [reference]")
-    watch.add_argument(
-        "--games", default=argparse.SUPPRESS, metavar="N", help="games to play [until you quit]"
-    )
+    watch.add_argument("--games", default=argparse.SUPPRESS, metavar="N", help="games to play [until you quit]")
     watch.add_argument("--speed", default=20, metavar="X", help="moves per second; 0 is flat out [20]")
 
     evaluate = command("evaluate", _evaluate, "measure agents on the same greedy games", _BOARD)
@@ -124,9 +120,7 @@ def _parser() -> Parser:
     record = command("record", _record, "save one game as a GIF", _BOARD)
     record.add_argument("agent", metavar="AGENT", help=_AGENT)
     record.add_argument("--out", type=Path, required=True, metavar="FILE.gif", help="a new file")
-    record.add_argument(
-        "--seconds", **_number(2, 120, 15, "a longer game is sped up to fit this", whole=False)
-    )
+    record.add_argument("--seconds", **_number(2, 120, 15, "a longer game is sped up to fit this", whole=False))
 
     play = command("play", _play, "play yourself, with the arrow keys or WASD", _BOARD)
     play.add_argument("--speed", **_number(1, 30, 8, "moves per second", whole=False))
@@ -134,17 +128,13 @@ def _parser() -> Parser:
         sub.add_argument("--seed", default=None, metavar="S", help="decides where the food lands [a new one]")
 
     plot = command("plot", _plot, "draw several runs' curves in one figure")
-    plot.add_argument(
-        "runs", nargs="+", type=Path, metavar="RUN", help="a run folder, scores.csv or console log"
-    )
+    plot.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a run folder, scores.csv or console log")
     plot.add_argument("--out", type=Path, metavar="FILE", help="a new .png, .svg or .pdf [comparison.png]")
 
     learning = [name for name in Settings.names() if name not in NEVER_VARIED]
     study = command("study", _study, "run an experiment over many seeds, and write its report", learning)
     study.add_argument("name", choices=STUDIES, metavar="NAME", help=", ".join(STUDIES))
-    study.add_argument(
-        "--seeds", **_number(1, 300, None, "runs of each setting [10; factorial: 3 replicates]")
-    )
+    study.add_argument("--seeds", **_number(1, 300, None, "runs of each setting [10; factorial: 3 replicates]"))
     vary_help = "for sweep: a setting and its values; write layers as 64x64,120x120x120"
     study.add_argument("--vary", action="append", default=[], metavar="NAME=A,B", help=vary_help)
 
@@ -155,16 +145,10 @@ def _parser() -> Parser:
     tune.set_defaults(name="tune", vary=[])
 
     for sub in (study, tune):
-        sub.add_argument(
-            "--out", type=Path, metavar="DIR", help="the same folder again resumes [studies/NAME]"
-        )
-        sub.add_argument(
-            "--settings", type=Path, metavar="FILE", help="start from a run's or search's settings.json"
-        )
+        sub.add_argument("--out", type=Path, metavar="DIR", help="the same folder again resumes [studies/NAME]")
+        sub.add_argument("--settings", type=Path, metavar="FILE", help="start from a run's or search's settings.json")
         where = sub.add_mutually_exclusive_group()
-        where.add_argument(
-            "--jobs", **_number(1, 256, None, "runs at once, about 0.7 GB each [one for each core]")
-        )
+        where.add_argument("--jobs", **_number(1, 256, None, "runs at once, about 0.7 GB each [one for each core]"))
         where.add_argument("--cluster", metavar="tcp://HOST:PORT", help="run on this Dask cluster")
     return parser
 
@@ -188,7 +172,5 @@ def _number(low: int, high: int, default: int | None, text: str, whole: bool = T
 
 
 def _examples(*commands: str) -> str:
-    lines = [
-        f"  python -m snakelab {name} {words}".rstrip() for name in commands for words in _EXAMPLES[name]
-    ]
+    lines = [f"  python -m snakelab {name} {words}".rstrip() for name in commands for words in _EXAMPLES[name]]
     return "\n".join(["examples:", *lines])

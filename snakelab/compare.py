@@ -52,9 +52,7 @@ def _labels(runs: Sequence[Path]) -> list[str]:
     """The settings in which the runs differ. The seed, then the path, only where that is not enough."""
     settings = [_settings_of(run) for run in runs]
     known = [values for values in settings if values]
-    names = dict.fromkeys(
-        name for values in known for name in values if name not in ("seed", "display", "speed")
-    )
+    names = dict.fromkeys(name for values in known for name in values if name not in ("seed", "display", "speed"))
     differing = [name for name in names if any(values.get(name) != known[0].get(name) for values in known)]
 
     def labelled_by(shown: list[str]) -> list[str]:

@@ -16,9 +16,7 @@ from snakelab.watch import numbered_game
 
 def evaluate(names: Sequence[str], settings: Settings, as_json: bool) -> None:
     agents = [load_agent(name, settings.seed) for name in names]  # every mistake shows before the first game
-    results = [
-        {"agent": name, **_measure(agent, settings)} for name, agent in zip(names, agents, strict=True)
-    ]
+    results = [{"agent": name, **_measure(agent, settings)} for name, agent in zip(names, agents, strict=True)]
     if as_json:
         say(json.dumps(results[0] if len(results) == 1 else results, indent=2))
         return

@@ -47,9 +47,7 @@ def record(agent: Agent, settings: Settings, out: Path, seconds: float) -> None:
                 yield picture(game, action), _FRAME_MS
         yield picture(game, None), _LAST_FRAME_MS
 
-    write_atomically(
-        out, _gif(frames(), [picture(numbered_game(settings, 1), actions[0]), picture(played, None)])
-    )
+    write_atomically(out, _gif(frames(), [picture(numbered_game(settings, 1), actions[0]), picture(played, None)]))
     pace = "every move" if stride == 1 else f"one move in {stride}"
     say(f"Saved {out}: score {played.score} in {played.steps:,} moves ({played.ending}), showing {pace}.")
 
@@ -67,8 +65,6 @@ def _gif(frames: Iterable[tuple[Image.Image, int]], samples: list[Image.Image]) 
             content.writelines(GifImagePlugin.getheader(frame, info={"loop": 0})[0])
         else:
             frame = Image.fromarray(np.where(pixels == before, np.uint8(_UNCHANGED), pixels))
-        content.writelines(
-            GifImagePlugin.getdata(frame, duration=milliseconds, transparency=_UNCHANGED, disposal=1)
-        )
+        content.writelines(GifImagePlugin.getdata(frame, duration=milliseconds, transparency=_UNCHANGED, disposal=1))
         before = pixels
     return content.getvalue() + b";"

@@ -71,9 +71,7 @@ def _table_entries(text: str, path: Path) -> Iterator[_Entry]:
                 return
 
 
-def _rows_below(
-    header: list[str], lines: list[str], start: int, delimiter: str, path: Path
-) -> Iterator[_Entry]:
+def _rows_below(header: list[str], lines: list[str], start: int, delimiter: str, path: Path) -> Iterator[_Entry]:
     body = io.StringIO("\n".join(lines[start:]))
     reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
     for row in reader:

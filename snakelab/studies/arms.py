@@ -36,9 +36,7 @@ def run_arms(runner: Runner, arms: Sequence[Arm], stage: str) -> pd.DataFrame:
     ]
     results = runner.run([job for _, job in runs], stage.capitalize())
     pairs = zip(runs, results, strict=True)
-    return pd.DataFrame(
-        [{"stage": stage, "arm": label, **_row(job, result)} for (label, job), result in pairs]
-    )
+    return pd.DataFrame([{"stage": stage, "arm": label, **_row(job, result)} for (label, job), result in pairs])
 
 
 def _row(job: Job, result: Result) -> dict[str, Any]:

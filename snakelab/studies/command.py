@@ -36,11 +36,7 @@ def run_study(flags: argparse.Namespace) -> int:
         study_folder(folder, flags.name),
     ):
         runner = Runner(folder, executor, slots, stop)
-        say(
-            describe(
-                {name: value for name, value in base.values().items() if name not in designs.NEVER_VARIED}
-            )
-        )
+        say(describe({name: value for name, value in base.values().items() if name not in designs.NEVER_VARIED}))
         try:
             if flags.name == "tune":
                 report = _tune(runner, base, flags.trials, flags.seeds)

@@ -67,9 +67,7 @@ def board_size_arms(base: Settings, seeds: range) -> list[Arm]:
 def growing_board_arms(base: Settings, seeds: range) -> list[Arm]:
     width, height, limit = base.board_width, base.board_height, base.grow_limit
     if limit <= min(width, height):
-        raise UserError(
-            f"GROW_LIMIT is {limit}, so a {width}x{height} board cannot grow. Raise --grow-limit."
-        )
+        raise UserError(f"GROW_LIMIT is {limit}, so a {width}x{height} board cannot grow. Raise --grow-limit.")
     largest = max(width, limit), max(height, limit)
     return [
         Arm(f"fixed {width}x{height}", _fixed_board(base, width, height), seeds),
@@ -119,9 +117,7 @@ STUDIES = (*DESIGNS, "sweep")
 
 def sweep_arms(base: Settings, seeds: range, varied: dict[str, list[Any]]) -> list[Arm]:
     if math.prod(map(len, varied.values())) * len(seeds) > MOST_RUNS:
-        raise UserError(
-            f"That grid has more than the limit of {MOST_RUNS:,} runs. Give fewer values or seeds."
-        )
+        raise UserError(f"That grid has more than the limit of {MOST_RUNS:,} runs. Give fewer values or seeds.")
     grid = [dict(zip(varied, values, strict=True)) for values in itertools.product(*varied.values())]
     return [
         Arm(", ".join(f"{name}={show(value)}" for name, value in changes.items()), base.but(**changes), seeds)
@@ -137,12 +133,8 @@ def read_vary(texts: Sequence[str]) -> dict[str, list[Any]]:
         name, _, values = text.partition("=")
         name = name.strip().lower().replace("-", "_")
         if name not in allowed or not values.strip(", "):
-            raise UserError(
-                f"--vary {text}: write NAME=VALUE,VALUE where NAME is one of {', '.join(allowed)}."
-            )
+            raise UserError(f"--vary {text}: write NAME=VALUE,VALUE where NAME is one of {', '.join(allowed)}.")
         if name in varied:
             raise UserError(f"--vary names {name} twice. Give all its values at once.")
-        varied[name] = list(
-            dict.fromkeys(Settings.read_one(name, value) for value in values.strip(", ").split(","))
-        )
+        varied[name] = list(dict.fromkeys(Settings.read_one(name, value) for value in values.strip(", ").split(",")))
     return varied

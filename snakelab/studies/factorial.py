@@ -35,9 +35,7 @@ def fit_effects(runs: pd.DataFrame) -> Fit:
     with warnings.catch_warnings(action="ignore"):  # runs that all score 0 make statsmodels divide by zero
         model = ols(f"score ~ ({' + '.join(FACTORS)}) ** 2", coded.assign(score=runs["greedy_mean"])).fit()
         if model.df_resid < 1 or model.df_model + 1 < len(model.params):
-            raise UserError(
-                "Too few runs finished to tell the effects apart. Run it again, or with more --seeds."
-            )
+            raise UserError("Too few runs finished to tell the effects apart. Run it again, or with more --seeds.")
         margins = model.conf_int()[1] - model.params
         anova, r_squared = anova_lm(model, typ=2), model.rsquared
     # From low to high is two coded units, so an effect is twice its coefficient.
@@ -70,9 +68,7 @@ def write_findings(report: Report, fit: Fit) -> None:
         for term, (squares, freedom, f, p) in table.iterrows()
     ]
     report.table(["Term", "Effect", "Sum of squares", "df", "F", "p"], rows)
-    effects = pd.DataFrame(fit.effects.values(), index=list(fit.effects)).set_axis(
-        ["effect", "effect_ci95"], axis=1
-    )
+    effects = pd.DataFrame(fit.effects.values(), index=list(fit.effects)).set_axis(["effect", "effect_ci95"], axis=1)
     report.write_csv("anova.csv", table.join(effects).reset_index(names="term"))
     report.text(
         f"The model explains {fit.r_squared:.0%} of the variance. Among {len(fit.effects)} terms, about one "
@@ -97,7 +93,9 @@ def _write_verdict(report: Report, fit: Fit) -> None:
             f"The strongest {kind} is {_name(term)}{change}: an effect of {effect}{doubt}. "
             + (f"Also clear of chance: {clear}." if clear else f"No other {kind} is clear of chance.")
         )
-    sentence = f"The best combination is {' '.join(describe(fit.best).split())}, predicted to score {fit.predicted:.1f}."
+    sentence = (
+        f"The best combination is {' '.join(describe(fit.best).split())}, predicted to score {fit.predicted:.1f}."
+    )
     if len(rivals := report.arms("confirm")) == 2:
         best, start = (runs["greedy_mean"] for runs in rivals.values())
         sentence += (
@@ -117,9 +115,7 @@ def _plot_pareto(report: Report, fit: Fit) -> None:
     with figure_saved_as(report.picture("pareto.png", "Pareto chart of the effects"), height=7) as figure:
         axes = figure.subplots()
         terms = [_name(term) for term in fit.effects]
-        sns.barplot(
-            x=[size.value for size in sizes], y=terms, hue=signs, hue_order=["positive", "negative"], ax=axes
-        )
+        sns.barplot(x=[size.value for size in sizes], y=terms, hue=signs, hue_order=["positive", "negative"], ax=axes)
         draw_intervals(axes, sizes)
         axes.set(xlabel="Size of the effect on the greedy mean, with its 95% interval", xlim=(0, None))
         axes.legend(loc="lower right")

@@ -64,9 +64,7 @@ def _write_board_size(report: Report) -> None:
         cells = [text for score, filled in players.values() for text in (mean_of(score), _percent(filled))]
         rows.append([f"{side}×{side}", *cells])
         points += [
-            pd.DataFrame(
-                {"Cells a side": side, "Agent": name, "Greedy mean": score, "Board filled, %": 100 * filled}
-            )
+            pd.DataFrame({"Cells a side": side, "Agent": name, "Greedy mean": score, "Board filled, %": 100 * filled})
             for name, (score, filled) in players.items()
         ]
     report.table(["Board", "Trained there", "Filled", home_name.capitalize(), "Filled"], rows)
@@ -79,14 +77,10 @@ def _write_board_size(report: Report) -> None:
             f"Moving the agents {home_name} to {largest}×{largest} {_change(moved)}. "
             f"Training on that board instead {_change(retrained)}."
         )
-    with figure_saved_as(
-        report.picture("boards.png", "Score and share filled by board size"), height=4.5
-    ) as figure:
+    with figure_saved_as(report.picture("boards.png", "Score and share filled by board size"), height=4.5) as figure:
         data = pd.concat(points, ignore_index=True)
         for axes, measure in zip(figure.subplots(1, 2), ("Greedy mean", "Board filled, %"), strict=True):
-            sns.lineplot(
-                data, x="Cells a side", y=measure, hue="Agent", marker="o", errorbar=interval, ax=axes
-            )
+            sns.lineplot(data, x="Cells a side", y=measure, hue="Agent", marker="o", errorbar=interval, ax=axes)
             axes.set(xticks=BOARD_SIDES, ylim=(0, None))
 
 
@@ -153,9 +147,7 @@ def write_search(report: Report, label: str, winner: Settings) -> None:
     report.heading("The search")
     with figure_saved_as(report.picture("search.png", "Every trial"), height=4.5) as figure:
         axes = figure.subplots()
-        sns.scatterplot(
-            x=trials["seed"] + 1, y=trials["greedy_mean"], hue=trials["output_activation"], ax=axes
-        )
+        sns.scatterplot(x=trials["seed"] + 1, y=trials["greedy_mean"], hue=trials["output_activation"], ax=axes)
         axes.step(
             trials["seed"] + 1,
             trials["greedy_mean"].cummax(),

@@ -71,9 +71,7 @@ class Job:
 
 def run_job(job: Job) -> Result:
     if job.code != _FINGERPRINT:
-        raise UserError(
-            "A worker's code differs from this study's. Give both the same files, and run it again."
-        )
+        raise UserError("A worker's code differs from this study's. Give both the same files, and run it again.")
     with _one_at_a_time:
         try:
             return _train_and_play(job)
@@ -90,9 +88,7 @@ def _train_and_play(job: Job) -> Result:
     def q_values(state: bytes) -> list[float]:
         return agent.q_values(np.frombuffer(state, np.float32))
 
-    player = _NetworkAgent(
-        lambda states: np.array([q_values(row.tobytes()) for row in states.astype(np.float32)])
-    )
+    player = _NetworkAgent(lambda states: np.array([q_values(row.tobytes()) for row in states.astype(np.float32)]))
 
     def play(board: Settings) -> dict[str, Any]:
         seeds = (f"greedy {settings.seed} {number}" for number in range(GREEDY_GAMES))

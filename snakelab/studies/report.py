@@ -88,10 +88,7 @@ class Report:
         rows = [
             [
                 arm,
-                *(
-                    f"{runs[f'train_{end}'].mean():.0%} / {runs[f'greedy_{end}'].mean():.0%}"
-                    for end in ENDINGS
-                ),
+                *(f"{runs[f'train_{end}'].mean():.0%} / {runs[f'greedy_{end}'].mean():.0%}" for end in ENDINGS),
             ]
             for arm, runs in self.arms().items()
         ]
@@ -104,9 +101,7 @@ class Report:
         sentences = [f"The highest greedy mean is {mean_of(scores[leader])}, with {leader}."]
         gaps = {arm: difference_of(scores[leader], values) for arm, values in scores.items() if arm != leader}
         if min(map(len, scores.values())) < 2:
-            sentences.append(
-                "With one run of a setting, a difference cannot be told from chance: use more seeds."
-            )
+            sentences.append("With one run of a setting, a difference cannot be told from chance: use more seeds.")
         else:
             for is_clear, words in (
                 (True, "It is clearly ahead of"),
@@ -123,14 +118,10 @@ class Report:
             axes = figure.subplots()
             for arm in (arm for arm in arms if arm in shown):
                 curves = pd.DataFrame([rolling_mean(scores) for scores in arms[arm]["_scores"]])
-                mean, margin = (
-                    pd.Series(column) for column in zip(*map(mean_of, curves.T.to_numpy()), strict=True)
-                )
+                mean, margin = (pd.Series(column) for column in zip(*map(mean_of, curves.T.to_numpy()), strict=True))
                 sns.lineplot(x=mean.index + 1, y=mean, ax=axes, label=arm, linewidth=2)
                 colour = axes.lines[-1].get_color()
-                axes.fill_between(
-                    mean.index + 1, mean - margin, mean + margin, color=colour, alpha=0.15, lw=0
-                )
+                axes.fill_between(mean.index + 1, mean - margin, mean + margin, color=colour, alpha=0.15, lw=0)
             which = f"the {len(shown)} best settings" if len(shown) < len(arms) else "seeds"
             axes.set(xlabel="Game", ylabel=f"Score, mean of the last {ROLLING_GAMES} games", ylim=(0, None))
             axes.set_title(f"Training: mean and 95% band over {which}")
@@ -141,21 +132,15 @@ class Report:
         path = self.picture("greedy.png", "Greedy play of every run")
         with figure_saved_as(path, height=1.5 + 0.45 * len(arms)) as figure:
             axes = figure.subplots()
-            sns.stripplot(
-                pd.concat(arms.values()), x="greedy_mean", y="arm", ax=axes, alpha=0.6, jitter=False
-            )
+            sns.stripplot(pd.concat(arms.values()), x="greedy_mean", y="arm", ax=axes, alpha=0.6, jitter=False)
             draw_intervals(axes, [mean_of(runs["greedy_mean"]) for runs in arms.values()], shift=0.25)
             axes.set(xlabel=f"Mean score of {GREEDY_GAMES} greedy games", ylabel="")
             axes.set_title("A dot for each run; below, their mean and its 95% interval")
 
     def write_csv(self, name: str, table: pd.DataFrame) -> None:
         # A spreadsheet would run text that starts like a formula.
-        table = table.map(
-            lambda cell: f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@")) else cell
-        )
-        write_atomically(
-            self.folder / name, table.to_csv(index=False, float_format="%.6g", lineterminator="\n")
-        )
+        table = table.map(lambda cell: f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@")) else cell)
+        write_atomically(self.folder / name, table.to_csv(index=False, float_format="%.6g", lineterminator="\n"))
 
     def save(self) -> None:
         self._method()
@@ -166,14 +151,8 @@ class Report:
 
     def _method(self) -> None:
         self.heading("Method")
-        for (arm, status), runs in self.runs[self.runs["status"] != "ok"].groupby(
-            ["arm", "status"], sort=False
-        ):
-            reason = (
-                f" ({plain(runs['_error'].iloc[0])}; the same command tries again)"
-                if status == "failed"
-                else ""
-            )
+        for (arm, status), runs in self.runs[self.runs["status"] != "ok"].groupby(["arm", "status"], sort=False):
+            reason = f" ({plain(runs['_error'].iloc[0])}; the same command tries again)" if status == "failed" else ""
             seeds = ", ".join(map(str, runs["seed"]))
             self.finding(f"Left out, because the run {status}{reason}: {plain(arm)}, seed {seeds}.")
         self.text(
@@ -182,11 +161,7 @@ class Report:
             "runs with its 95% interval (Student's t; Welch's for a difference, not adjusted for the number of "
             "comparisons). `runs.csv` has every run with its seed and settings. These were the same throughout:"
         )
-        same = [
-            name
-            for name in Settings.names()
-            if name in self.runs and self.runs[name].nunique(dropna=False) == 1
-        ]
+        same = [name for name in Settings.names() if name in self.runs and self.runs[name].nunique(dropna=False) == 1]
         values = {name: self.runs[name].iloc[0] for name in same if name != "seed"}
         self.text("\n".join(f"    {line}" for line in describe(values).splitlines()))
 

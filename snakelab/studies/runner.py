@@ -38,9 +38,7 @@ def study_folder(path: Path, name: str) -> Iterator[None]:
     with locked(path) if is_ours else claim_empty_folder(path, "Give --out a new folder."):
         saved = read_json(path / _STUDY_FILE) if is_ours else {"study": name, "code": code_fingerprint()}
         if saved.get("study") != name:
-            raise UserError(
-                f"{path} holds the study {saved.get('study')!r}, not {name!r}. Give --out a new folder."
-            )
+            raise UserError(f"{path} holds the study {saved.get('study')!r}, not {name!r}. Give --out a new folder.")
         if saved.get("code") != code_fingerprint():
             say("The scripts have changed since this folder's last study, so those results are not reused.")
         write_json(path / _STUDY_FILE, {"study": name, "code": code_fingerprint()})

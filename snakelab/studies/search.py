@@ -49,9 +49,7 @@ def search(runner: Runner, base: Settings, trials: int, seeds: int) -> tuple[pd.
     tables = []
     for start in range(0, trials, _BATCH):
         batch = [study.ask() for _ in range(min(_BATCH, trials - start))]
-        arms = [
-            Arm(f"trial {trial.number + 1}", base.but(**_propose(trial)), [trial.number]) for trial in batch
-        ]
+        arms = [Arm(f"trial {trial.number + 1}", base.but(**_propose(trial)), [trial.number]) for trial in batch]
         tables.append(run_arms(runner, arms, "search"))
         for trial, score in zip(batch, tables[-1]["greedy_mean"].fillna(0), strict=True):
             study.tell(trial, score)
@@ -63,9 +61,7 @@ def search(runner: Runner, base: Settings, trials: int, seeds: int) -> tuple[pd.
     tables.append(run_arms(runner, finalists, "retest"))
     winner = _ranked(tables[-1])[0]
     confirm_seeds = range(_CONFIRM_SEED, _CONFIRM_SEED + seeds)
-    tables.append(
-        run_arms(runner, [Arm(winner, tried[winner], confirm_seeds, {"keep_agent": True})], "confirm")
-    )
+    tables.append(run_arms(runner, [Arm(winner, tried[winner], confirm_seeds, {"keep_agent": True})], "confirm"))
     return pd.concat(tables, ignore_index=True), winner, tried[winner]
 
 

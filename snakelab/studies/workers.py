@@ -72,9 +72,7 @@ def _start_worker(lifeline: Any) -> None:
 @contextlib.contextmanager
 def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
     if not re.fullmatch(r"(tcp|tls)://\S+:\d{1,5}", address):
-        raise UserError(
-            f"--cluster is {address!r}, but must look like tcp://HOST:PORT, as `dask scheduler` prints."
-        )
+        raise UserError(f"--cluster is {address!r}, but must look like tcp://HOST:PORT, as `dask scheduler` prints.")
     from distributed import Client
 
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
@@ -88,9 +86,7 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
         except (ImportError, AttributeError):
             fingerprints = {"a worker": None}
         if not fingerprints:
-            raise UserError(
-                f"The cluster has no workers. Start some with: dask worker {address} --nthreads 1"
-            )
+            raise UserError(f"The cluster has no workers. Start some with: dask worker {address} --nthreads 1")
         if odd := [worker for worker, code in fingerprints.items() if code != code_fingerprint()]:
             raise UserError(
                 f"The project's code on {', '.join(odd)} is missing or differs from the code here. "
