@@ -57,4 +57,4 @@ def plot_run(scores: Sequence[int], settings: dict[str, Any], path: Path) -> Non
         axes.set(xlabel="Game", ylabel="Score", ylim=(-0.03 * max(*scores, 1), None))
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-        axes.legend(loc="upper left")
+        axes.legend(loc="best")

@@ -91,7 +91,9 @@ class Window(NoWindow):
         self._number, self._epsilon = number, epsilon
 
     def show(self, game: GameView, state: ArrayLike, outputs: Sequence[float], action: int) -> None:
-        self._scene = Scene(game, self._number, self._epsilon, state, outputs, action, self._scores, self._highest)
+        self._scene = Scene(
+            game, self._number, self._epsilon, state, outputs, action, self._scores, highest=self._highest
+        )
         self._hold(moves=1)
 
     def end_game(self, game: GameView) -> None:

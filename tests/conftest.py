@@ -1,0 +1,43 @@
+import os
+
+import pytest
+
+os.environ["SDL_VIDEODRIVER"] = "dummy"
+
+from support import TINY
+
+import snakeClass
+
+
+@pytest.fixture(autouse=True)
+def _in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def finished_run(tmp_path_factory):
+    """A short run that nobody interrupted. Tests copy it before they change it."""
+    folder = tmp_path_factory.mktemp("finished") / "run"
+    assert snakeClass.main([*TINY, "--games", "12", "--out", str(folder)]) == 0
+    return folder
+
+
+@pytest.fixture
+def refused(capsys):
+    """Run a command that must fail with one line and no traceback, and return that line."""
+
+    def run(main, *arguments):
+        capsys.readouterr()
+        assert main([str(argument) for argument in arguments]) == 2
+        (line,) = capsys.readouterr().err.splitlines()
+        assert line.startswith("Error: ")
+        return line
+
+    return run
+
+
+@pytest.fixture
+def screen(monkeypatch):
+    """Let SDL's dummy driver pass for a screen."""
+    for module in ("snakekit.screen", "snakelab.watch", "snakelab.play"):
+        monkeypatch.setattr(f"{module}.has_screen", lambda: True)

@@ -1,0 +1,113 @@
+import contextlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+from hypothesis import settings
+from hypothesis import strategies as st
+
+PROJECT = Path(__file__).resolve().parent.parent
+DATA = PROJECT / "tests" / "data"
+POSITIONS = [json.loads(line) for line in (DATA / "positions.jsonl").read_text().splitlines()]
+
+# One small network for most tests, so that each process compiles it once.
+SMALL = ["--hidden-layers", "8", "--replay-samples", "50"]
+TINY = [*SMALL, "--board-width", "6", "--board-height", "6", "--seed", "7", "--no-display"]
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+def start(*arguments, path=PROJECT, env=(), **options):
+    """Start Python in a real process, with the project importable."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
+    environment = {**os.environ, "PYTHONPATH": str(path), **dict(env)}
+    return subprocess.Popen([sys.executable, *map(str, arguments)], env=environment, **options)
+
+
+def python(*arguments, **options):
+    with running(*arguments, **options) as process:
+        out, err = process.communicate(timeout=200)
+    return subprocess.CompletedProcess(arguments, process.returncode, out, err)
+
+
+@contextlib.contextmanager
+def running(*arguments, **options):
+    with start(*arguments, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_until(condition, seconds=150):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.02)
+    return value
+
+
+def edited_copy(folder, **constants):
+    """The project in `folder`, with constants edited as a student would."""
+    for package in ("snakekit", "snakelab", "weights"):
+        shutil.copytree(PROJECT / package, folder / package)
+    for script in ("snakeClass.py", "DQN.py"):
+        text = (PROJECT / script).read_text("utf-8")
+        for name, typed in constants.items():
+            text = re.sub(rf"^{name} = [^#]*", f"{name} = {typed}  ", text, flags=re.MULTILINE)
+        (folder / script).write_text(text, "utf-8")
+    return folder
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def random_weights(sizes, seed=0):
+    random = np.random.default_rng(seed)
+    shapes = [shape for pair in zip(sizes, sizes[1:], strict=False) for shape in (pair, pair[1:])]  # noqa: RUF007
+    return [random.normal(size=shape).astype(np.float32) for shape in shapes]
+
+
+def write_keras_2(path, weights, first_number=1, config=None):
+    """A file laid out as Keras 2 did it: weights only, or with `config` a whole model."""
+    with h5py.File(path, "w") as file:
+        root = file
+        if config:
+            file.attrs["model_config"] = json.dumps(config)
+            root = file.create_group("model_weights")
+        names = []
+        for number, pair in enumerate(zip(weights[::2], weights[1::2], strict=True), first_number):
+            name = f"dense_{number}"
+            parts = [f"{name}/kernel:0", f"{name}/bias:0"]
+            group = root.create_group(name)
+            group.attrs["weight_names"] = np.array(parts, "S")
+            for part, array in zip(parts, pair, strict=True):
+                group[part] = array
+            root.create_group(f"dropout_{number}").attrs["weight_names"] = []
+            names += [name, f"dropout_{number}"]
+        root.attrs["layer_names"] = np.array(names, "S")
+    return Path(path)
+
+
+@st.composite
+def damage(draw):
+    """A function that cuts a file's bytes short, or overwrites or removes a few of them."""
+    kind = draw(st.sampled_from(["cut", "overwrite", "remove"]))
+    share = draw(st.integers(0, 9999)) / 10_000
+    noise = draw(st.binary(min_size=1, max_size=8))
+
+    def apply(content):
+        at = int(share * len(content))
+        middle = noise if kind == "overwrite" else b""
+        return content[:at] if kind == "cut" else content[:at] + middle + content[at + len(noise) :]
+
+    return apply

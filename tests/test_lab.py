@@ -1,0 +1,137 @@
+import json
+import shutil
+import sys
+import warnings
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from PIL import Image, ImageSequence
+from support import PROJECT, python, snapshot
+from test_game import TOUR
+
+from snakeClass import Game
+from snakekit import drawing
+from snakelab import compare
+from snakelab.agents import Agent, load_agent
+from snakelab.cli import main
+from snakelab.gym_env import SnakeEnv
+from snakelab.intervals import difference_of, mean_of
+from snakelab.measure import play_games, summarise
+
+
+def test_evaluate_repeats_itself_and_changes_no_file(capsys):
+    def evaluate(*arguments):
+        assert main(["evaluate", *arguments, "--games", "20", "--board-width", "8"]) == 0
+        return capsys.readouterr().out
+
+    weights = snapshot(PROJECT / "weights")
+    table = evaluate("reference", "greedy", "random")
+    assert (
+        table == evaluate("reference", "greedy", "random") != evaluate("reference", "greedy", "random", "--seed", "1")
+    )
+    result = json.loads(evaluate("greedy", "--json"))
+    assert table.splitlines()[3].split()[:2] == ["greedy", f"{result['mean']:.1f}"]
+    assert (result["games"], sum(result["endings"].values()), result["steps_per_win"]) == (20, 20, None)
+    assert result["interval"][0] < result["mean"] < result["interval"][1]
+    assert (snapshot(PROJECT / "weights"), snapshot(".")) == (weights, {})
+
+
+def test_side_by_side_games_end_as_they_would_alone():
+    def games():
+        return [Game(5, 5, seed) for seed in range(300)]
+
+    agent = load_agent("reference")
+    assert sorted(play_games(agent, games())) == sorted(play_games(agent, [game])[0] for game in games())
+
+
+def test_wins_are_counted():
+    class Tourist(Agent):
+        def _act_in_each(self, games):
+            targets = [TOUR[(TOUR.index(game.player.body[0]) + 1) % 16] for game in games]
+            return [[g.player.next_head(a) for a in range(3)].index(t) for g, t in zip(games, targets, strict=True)]
+
+    games = [Game(4, 4, seed) for seed in range(5)]
+    result = summarise(play_games(Tourist(), games))
+    assert (result["win_rate"], result["filled"], result["best"]) == (1, 1, 15)
+    assert result["steps_per_win"] == sum(game.steps for game in games) / 5
+
+
+@pytest.mark.parametrize(
+    ("head", "food", "action"), [((2, 2), (4, 0), 2), ((2, 2), (4, 4), 1), ((2, 2), (4, 2), 0), ((4, 0), (0, 0), 1)]
+)
+def test_greedy_breaks_ties_up_down_right_and_stays_safe(head, food, action):
+    assert load_agent("greedy").act(Game.from_position(5, 5, [head], (1, 0), food)) == action
+
+
+def test_intervals_match_the_textbook():
+    from scipy import stats
+
+    assert mean_of([1, 2, 3]) == pytest.approx((2, 4.303 / 3**0.5), abs=1e-3)
+    assert str(mean_of([4])) == "4.0"
+    low, high = stats.ttest_ind([1, 2, 6], [7, 8, 8, 9], equal_var=False).confidence_interval()
+    assert difference_of([1, 2, 6], [7, 8, 8, 9]) == pytest.approx((-5, (high - low) / 2))
+
+
+def test_record_fits_the_length_and_overwrites_nothing(refused):
+    assert main(["record", "greedy", "--out", "a.gif", "--seconds", "2", "--seed", "1"]) == 0
+    with Image.open("a.gif") as gif:
+        frames = [(frame.info["duration"], np.array(frame.convert("RGB"))) for frame in ImageSequence.Iterator(gif)]
+    assert 1500 < sum(duration for duration, _ in frames) <= 2000
+    x, y = np.add(drawing.BOARD_AREA.topleft, (28 * 8 + 12, 28 * 10 + 14))  # where the head starts
+    assert frames[0][1][y, x].min() > 200 > frames[1][1][y, x].min()
+    assert "exists already" in refused(main, "record", "greedy", "--out", "a.gif")
+    assert "must end in .gif" in refused(main, "record", "greedy", "--out", "a.mp4")
+
+
+def test_plot_labels_runs_by_the_settings_in_which_they_differ(finished_run, capsys):
+    def run_with(name, **changes):
+        path = Path(shutil.copytree(finished_run, name), "settings.json")
+        path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+        return Path(name)
+
+    a, b, c = run_with("a"), run_with("b", gamma=0.5, seed=8, speed=1), run_with("c", seed=9)
+    log = Path("_$log^$ 蛇.txt")
+    log.write_text("Game 1      Score: 3\n")
+    assert compare._labels([a, b / "scores.csv", log]) == ["GAMMA=0.9", "GAMMA=0.5", str(log)]
+    assert compare._labels([a, c]) == ["SEED=7", "SEED=9"]
+    assert main(["plot", "a", "b", str(log)]) == main(["plot", "a"]) == 0
+    assert sorted(path.name for path in Path().glob("*.png")) == ["comparison-2.png", "comparison.png"]
+    assert "txt: 1 games, best 3" in capsys.readouterr().out
+
+
+def test_a_missing_package_names_the_install_line(refused, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert 'pip install ".[cluster]"' in refused(main, "study", "rewards", "--cluster", "tcp://127.0.0.1:1")
+
+
+@pytest.mark.parametrize("observation", ["bits", "grid"])
+def test_gymnasium_finds_no_fault(observation):
+    with warnings.catch_warnings(action="error"):
+        env = gymnasium.make("snakelab:Snake-v0", observation=observation, width=6, height=5, render_mode="rgb_array")
+        check_env(env.unwrapped)
+
+
+def test_the_environment_follows_the_game():
+    env = SnakeEnv(observation="grid", food_reward=2, crash_reward=-3)
+    env.reset(seed=0)
+    *_, (grid, *outcome, _) = [env.step(action) for action in (2, 1, 0, 0)]
+    assert outcome == [2, False, False]
+    assert (grid[0, 9, 11], grid[2, 9, 11], grid[2, 9, 10], grid.sum()) == (1, 1, 0.5, 3.5)
+    assert [env.step(0) for _ in range(9)][-1][1:4] == (-3, True, False)
+    env.reset()
+    assert [env.step(1) for _ in range(800)][-1][1:4] == (0, False, True)
+
+
+def test_playing_and_the_environment_need_no_tensorflow():
+    program = """if True:
+        import sys, snakelab.play, snakelab.agents, gymnasium
+        snakelab.agents.load_agent("reference")
+        env = gymnasium.make("snakelab:Snake-v0", render_mode="human")
+        env.reset(), env.step(0), env.close()
+        print("tensorflow" in sys.modules)
+    """
+    done = python("-c", program)
+    assert (done.stdout, done.stderr) == ("False\n", "")

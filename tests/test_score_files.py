@@ -1,0 +1,70 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from support import damage
+
+from snakekit.console import UserError
+from snakelab.score_files import read_scores
+
+CSV = "game,score,steps,ending,epsilon\n1,0,12,wall,0.4\n2,3,1500,self,0.395\n3,14,80,self,0.39\n"
+LOG = "Using TensorFlow backend.\nGame 1      Score: 0\nGame 2      Score: 3\nGame 3      Score: 14\n"
+
+
+def read(content):
+    Path("file").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_scores(Path("file"))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CSV,
+        CSV.replace("\n", "\r\n").encode("utf-8-sig"),
+        CSV.replace("\n", "\r"),
+        CSV.replace(",", "\t").encode("utf-16"),
+        "sep=;\n" + CSV.replace(",", ";").replace(".", ","),
+        ("Résultats: game, then score,,\n,,\n\n" + CSV.upper()).encode("cp1252"),
+        CSV.replace("\n2", "\n,,,,\n\n2") + "Total,17,,,\n",
+        'Score , Game\n"14.0",3\n 3 ,2\n"0,00",1\n',
+        LOG,
+        LOG.replace("\n", "\r\n").encode("utf-16"),
+        LOG.encode("utf-16-le"),
+        LOG.replace("Game", "\x1b[0mGame") + "Game 3      Score: 14\n",
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
+    assert list(read(content).items()) == [(1, 0), (2, 3), (3, 14)]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "has no scores"),
+        ("game,score\n", "has no scores"),
+        (b"PK\x03\x04", "workbook"),
+        (LOG + "Game 1      Score: 5\n", "line 5: game 1 has a second score"),
+        ("game,score\n1,\n", "line 2: the score is ''"),
+        ("game;score\n1;3.000\n", "can be read in two ways"),
+        ("game,score\n1,3,5\n", "more cells than the header"),
+        ("game,score,score\n1,2,3\n", "two game or score columns"),
+        ('game,score,ending\n1,2,"wall\n2,3,wall\n', "not a table"),
+    ],
+)
+def test_an_unclear_file_is_refused_by_cause(content, cause):
+    with pytest.raises(UserError, match=cause):
+        read(content)
+
+
+def test_thousands_separators_in_a_long_runs_game_numbers():
+    assert list(read("game,score\n" + "".join(f'"{n:,}",1\n' for n in range(1, 1201)))) == list(range(1, 1201))
+
+
+@pytest.mark.parametrize("original", [CSV.encode(), LOG.encode("utf-16")])
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(damage=damage())
+def test_a_damaged_file_gives_scores_or_a_message(original, damage):
+    try:
+        assert 1 <= len(read(damage(original))) <= 3
+    except UserError as refusal:
+        assert str(refusal).startswith("file")
