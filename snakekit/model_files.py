@@ -46,15 +46,16 @@ def agent_file_content(model: Any, kind: str, senses: Sequence[str]) -> bytes:
 
 
 def read_network(path: Path) -> Network:
+    content = read_bytes(path, _MOST_BYTES)
     try:
-        return _network_in(read_bytes(path, _MOST_BYTES), path)
+        return _network_in(content, path)
     except UnfitError as reason:
         raise UserError(f"{path} {reason}") from None
     except TooLargeError:
         raise UserError(f"{path} unpacks to more than the limit of 200 MB. Is it the right file?") from None
     except UserError:
         raise
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, OverflowError):
+    except Exception:  # damage makes h5py raise almost any kind
         raise UserError(f"{path} is truncated or damaged. Copy or download it again.") from None
 
 

@@ -3,8 +3,9 @@
 Public in Python: `snakelab.agents.load_agent` and the Gymnasium environment `snakelab:Snake-v0`.
 """
 
-import sys
+import contextlib
 
-# `gymnasium.make("snakelab:Snake-v0")` imports us to find the environment. Others needn't pay for it.
-if "gymnasium" in sys.modules:
-    sys.modules["gymnasium"].register("Snake-v0", entry_point="snakelab.gym_env:SnakeEnv")
+with contextlib.suppress(ModuleNotFoundError):  # Gymnasium is in the `lab` extra
+    import gymnasium
+
+    gymnasium.register("Snake-v0", entry_point="snakelab.gym_env:SnakeEnv")

@@ -42,7 +42,7 @@ def _watch(flags: argparse.Namespace) -> int:
     from snakelab.watch import watch
 
     settings = _settings(flags)
-    return watch(load_agent(flags.agent, settings.seed), settings, getattr(flags, "games", None))
+    return watch(load_agent(flags.agent, settings.seed), settings)
 
 
 def _evaluate(flags: argparse.Namespace) -> None:
@@ -108,7 +108,7 @@ def _parser() -> Parser:
 
     watch = command("watch", _watch, "watch an agent play, without learning or exploring", _BOARD)
     watch.add_argument("agent", nargs="?", default="reference", metavar="AGENT", help=f"{_AGENT} [reference]")
-    watch.add_argument("--games", default=argparse.SUPPRESS, metavar="N", help="games to play [until you quit]")
+    watch.add_argument("--games", default=1_000_000, metavar="N", help="games to play [until you quit]")
     watch.add_argument("--speed", default=20, metavar="X", help="moves per second; 0 is flat out [20]")
 
     evaluate = command("evaluate", _evaluate, "measure agents on the same greedy games", _BOARD)

@@ -1,6 +1,5 @@
 """Greedy play in the training window."""
 
-import itertools
 from collections.abc import Callable, Iterator
 
 from snakeClass import Game, Settings
@@ -23,11 +22,11 @@ def moves(game: Game, choose: Callable[[Game], int]) -> Iterator[int]:
         game.step(action)
 
 
-def watch(agent: Agent, settings: Settings, games: int | None) -> int:
+def watch(agent: Agent, settings: Settings) -> int:
     if not has_screen():
         raise UserError("There is no screen here to watch on. Make a GIF with `record`, or use `evaluate`.")
     with StopRequest() as stop, open_window(True, settings.speed, stop, []) as window:
-        for number in itertools.islice(itertools.count(1), games):
+        for number in range(1, settings.games + 1):
             game = numbered_game(settings, number)
             window.start_game(number)
             for action in moves(game, agent.act):

@@ -142,7 +142,7 @@ def test_a_full_disk_keeps_what_was_saved(run, finished_run, refused, monkeypatc
         patch.setattr(os, "fsync", no_room)
         assert "No room on the disk to write" in refused(main, "--resume", run, "--games", 14)
     assert (run / "checkpoint.npz").read_bytes() == checkpoint
-    assert sorted(os.listdir(run)) == sorted(os.listdir(finished_run))
+    assert {file.name for file in run.iterdir()} == {file.name for file in finished_run.iterdir()}
     assert main(["--resume", "run"]) == 0
 
 

@@ -44,7 +44,8 @@ class _LocalWorkers(Executor):
         idle = next((pool for pool, future in self._latest.items() if future.done()), None)
         pool = idle or ProcessPoolExecutor(1, self._context, _start_worker, (self._lifeline,))
         try:
-            self._latest[pool] = pool.submit(fn, *args, **kwargs)
+            with _ignoring_ctrl_c():
+                self._latest[pool] = pool.submit(fn, *args, **kwargs)
         except BrokenExecutor:
             self._latest.pop(pool, None)
             pool.shutdown()
@@ -55,6 +56,16 @@ class _LocalWorkers(Executor):
         self._our_end.close()
         for pool in self._latest:
             pool.shutdown(wait)
+
+
+@contextlib.contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """A process started in here ignores Ctrl-C from its first moment, before its initialiser has run."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _start_worker(lifeline: Any) -> None:

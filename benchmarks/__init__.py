@@ -1,0 +1,1 @@
+"""Speed measurements. From the project's folder: python -m benchmarks"""

@@ -1,0 +1,26 @@
+"""Print the tables of docs/speed.md. Name some parts to measure only those."""
+
+import os
+import platform
+import sys
+from importlib.metadata import version
+
+from benchmarks import processes, updates
+
+PARTS = {
+    "updates": updates.measure,
+    "run": processes.measure_run,
+    "answers": processes.measure_answers,
+    "scale": processes.measure_scale,
+    "workers": processes.measure_workers,
+}
+
+if __name__ == "__main__":
+    names = sys.argv[1:] or list(PARTS)
+    if not set(names) <= PARTS.keys():
+        sys.exit(f"usage: python -m benchmarks [{' | '.join(PARTS)}]...")
+    system = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    print(f"{system}, Python {platform.python_version()}, Keras {version('keras')}")
+    for name in names:
+        header, *rows = PARTS[name]()
+        print("", *(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)), sep="\n", flush=True)

@@ -1,0 +1,130 @@
+"""Whole processes, timed and weighed from outside."""
+
+import contextlib
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import psutil
+
+_PROJECT = Path(__file__).resolve().parent.parent
+
+
+class _Watched(NamedTuple):
+    start: float
+    seconds: float
+    output: str
+    megabytes: pd.Series  # of the largest process in the family, by the time of the reading
+
+
+class _Run(NamedTuple):
+    process: _Watched
+    spans: dict[str, np.ndarray]
+    steps: np.ndarray
+
+
+def _watch(*arguments: str) -> _Watched:
+    with tempfile.TemporaryFile("w+") as output:
+        start, readings = time.time(), {}
+        process = psutil.Popen([sys.executable, *arguments], cwd=_PROJECT, stdout=output, stderr=output)
+        while True:
+            with contextlib.suppress(psutil.Error):
+                readings[time.time()] = max(one.memory_info().rss for one in (process, *process.children())) / 1e6
+            with contextlib.suppress(psutil.TimeoutExpired):
+                exit_code = process.wait(0.25)
+                break
+        seconds = time.time() - start
+        output.seek(0)
+        if exit_code:
+            sys.exit(output.read())
+        return _Watched(start, seconds, output.read(), pd.Series(readings))
+
+
+def _timed_run(*flags: str) -> _Run | None:
+    with tempfile.TemporaryDirectory() as folder:
+        process = _watch("-m", "benchmarks.timed_run", "--seed", "0", "--out", folder, *flags)
+        if "{" not in process.output:  # it wanted a window, and there is no screen
+            return None
+        spans = {name: np.array(times) for name, times in json.loads(process.output.splitlines()[-1]).items()}
+        return _Run(process, spans, pd.read_csv(Path(folder, "scores.csv"))["steps"].to_numpy())
+
+
+def _total(spans: np.ndarray) -> float:
+    return float(np.diff(spans).sum())
+
+
+def _seconds_outside_replay(run: _Run) -> np.ndarray:
+    """For each game: from the end of the replay before it to the start of its own, checkpoint included."""
+    replays = run.spans["replay_new"]
+    return replays[:, 0] - [run.spans["new_agent"][0, 1], *replays[:-1, 1]]
+
+
+def measure_run() -> list[list[str]]:
+    rows = [
+        ["Default run, seed 0", "Moves", "Import", "Compile", "Live moves", "Replay", "Rest", "Whole", "Peak memory"]
+    ]
+    for name, flags in (("no window", ["--no-display"]), ("window, flat out", ["--display", "--speed", "0"])):
+        if not (run := _timed_run(*flags)):
+            rows.append([f"{name}: not measured, there is no screen"])
+            continue
+        loading = _total(run.spans["_load"])
+        parts = [
+            run.spans["new_agent"][0, 0] - run.process.start + loading,
+            _total(run.spans["new_agent"]) - loading,
+            _seconds_outside_replay(run).sum() - _total(run.spans["save"][:-1]),
+            _total(run.spans["replay_new"]),
+        ]
+        times = [f"{seconds:.1f} s" for seconds in (*parts, run.process.seconds - sum(parts), run.process.seconds)]
+        rows.append([name, f"{run.steps.sum():,}", *times, f"{run.process.megabytes.max():.0f} MB"])
+    return rows
+
+
+def measure_answers() -> list[list[str]]:
+    def seconds(command: str) -> float:
+        start = time.perf_counter()
+        subprocess.run([sys.executable, *command.split()], cwd=_PROJECT, capture_output=True, check=False)
+        return time.perf_counter() - start
+
+    repeats = {
+        "snakeClass.py --help": 5,
+        "snakeClass.py --gamma 0,9": 5,
+        "-m snakelab --help": 5,
+        "-m snakelab evaluate reference --games 1000": 1,
+    }
+    medians = {command: statistics.median(map(seconds, [command] * count)) for command, count in repeats.items()}
+    return [["Command", "Time"], *([f"`python {command}`", f"{time:.2f} s"] for command, time in medians.items())]
+
+
+def measure_scale() -> list[list[str]]:
+    rows = [["Run", "Games", "Moves", "A move, checkpoints included", "A replay", "Peak memory"]]
+    long_run = ("20×20", ["--games", "1500"], [(50, 150), (700, 800), (1400, 1500)])
+    large_board = ("64×64", ["--games", "100", "--board-width", "64", "--board-height", "64"], [(50, 100)])
+    for name, flags, stretches in (long_run, large_board):
+        run = _timed_run("--no-display", *flags)
+        assert run
+        for first, last in stretches:
+            moves, replays = run.steps[first:last].sum(), run.spans["replay_new"][first:last]
+            per_move = _seconds_outside_replay(run)[first:last].sum() / moves
+            memory = run.process.megabytes.loc[: replays[-1, 1]].max()
+            times = [f"{1000 * per_move:.2f} ms", f"{1000 * _total(replays) / len(replays):.0f} ms"]
+            rows.append([name, f"{first + 1} to {last}", f"{moves:,}", *times, f"{memory:.0f} MB"])
+    return rows
+
+
+def measure_workers() -> list[list[str]]:
+    rows = [["50 runs of 30 games", "Time", "A worker's memory after a fifth", "At its peak"]]
+    for jobs in ("1", "2"):
+        with tempfile.TemporaryDirectory() as folder:
+            sweep = ["sweep", "--vary", "games=30", "--seeds", "50", "--jobs", jobs, "--out", folder]
+            study = _watch("-m", "snakelab", "study", *sweep)
+            arrivals = sorted(file.stat().st_mtime for file in Path(folder, "results").iterdir())
+        memory = (study.megabytes.loc[: arrivals[place]].max() for place in (9, -1))
+        rows.append([f"`--jobs {jobs}`", f"{study.seconds:.0f} s", *(f"{size:.0f} MB" for size in memory)])
+    return rows
