@@ -108,7 +108,7 @@ def _announce_resume(folder: RunFolder) -> None:
     if games < played:
         raise UserError(f"This run has played {played} games already. Give --games {played} or more.")
     say(f"Resuming after game {played}. The saved settings win over the constants in the scripts.")
-    edited = [name.upper() for name in folder.settings.edited_constants(folder.settings) if name != "seed"]
+    edited = [name.upper() for name in folder.settings.unlike_constants() if name != "seed"]
     if edited:
         say(f"They differ in {', '.join(edited)}. Only --games, --display and --speed can change them.")
     if games == played:

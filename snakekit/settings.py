@@ -7,7 +7,8 @@ import inspect
 import re
 import sys
 import textwrap
-from collections.abc import Container
+from collections import ChainMap
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -30,7 +31,7 @@ class Checked:
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
-            written, _ = _constant_lines(type(self)).get(field.name, ("", ""))
+            written, _ = self._constant_lines().get(field.name, ("", ""))
             if re.fullmatch(r"[^\"']*\^.*", written) and value is _default(field):
                 raise UserError(
                     f"{field.name.upper()} = {written} gives {value}, because ^ is no power in Python. "
@@ -61,13 +62,12 @@ class Checked:
         """A copy with some settings changed."""
         return dataclasses.replace(self, **changes)
 
-    @classmethod
-    def edited_constants(cls, saved: "Checked") -> list[str]:
-        """The names whose constants now say something other than `saved`."""
+    def unlike_constants(self) -> list[str]:
+        """The names whose constants say something else."""
         edited = []
-        for field in dataclasses.fields(cls):
+        for field in dataclasses.fields(self):
             try:
-                if cls.read_one(field.name, _default(field)) != getattr(saved, field.name):
+                if self.read_one(field.name, _default(field)) != getattr(self, field.name):
                     edited.append(field.name)
             except UserError:
                 edited.append(field.name)
@@ -94,7 +94,7 @@ class Checked:
             if field.name not in names:
                 continue
             rule = field.metadata["rule"]
-            _, comment = _constant_lines(cls).get(field.name, ("", rule.wanted))
+            _, comment = cls._constant_lines().get(field.name, ("", rule.wanted))
             how: dict[str, Any] = {"metavar": "X"}
             if isinstance(rule, Switch):
                 how = {"action": argparse.BooleanOptionalAction}
@@ -111,6 +111,11 @@ class Checked:
             name: cls.read_one(name, " ".join(value) if isinstance(value, list) else value)
             for name, value in given.items()
         }
+
+    @classmethod
+    def _constant_lines(cls) -> Mapping[str, tuple[str, str]]:
+        """For each constant in this class's scripts: what was typed, and the comment beside it."""
+        return ChainMap(*(_constants_in(base.__module__) for base in cls.__mro__))
 
 
 def flag_of(name: str) -> str:
@@ -136,14 +141,10 @@ def _default(field: dataclasses.Field[Any]) -> Any:
 
 
 @functools.cache
-def _constant_lines(settings_class: type) -> dict[str, tuple[str, str]]:
-    """For each constant in the class's scripts: what was typed, and the comment beside it."""
-    lines = {}
-    for base in settings_class.__mro__:
-        try:
-            source = inspect.getsource(sys.modules[base.__module__])
-        except (OSError, TypeError, KeyError):
-            continue
-        for name, typed, comment in re.findall(r"^([A-Z_]+) *=([^#\n]*)#?(.*)$", source, re.MULTILINE):
-            lines[name.lower()] = (typed.strip(), comment.strip())
-    return lines
+def _constants_in(module: str) -> dict[str, tuple[str, str]]:
+    try:
+        source = inspect.getsource(sys.modules[module])
+    except (OSError, TypeError, KeyError):
+        return {}
+    found = re.findall(r"^([A-Z_]+) *=([^#\n]*)#?(.*)$", source, re.MULTILINE)
+    return {name.lower(): (typed.strip(), comment.strip()) for name, typed, comment in found}

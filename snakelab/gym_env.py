@@ -15,7 +15,7 @@ from snakekit.stopping import StopRequest
 _PICTURE_SIZE = (480, 480)
 
 
-class SnakeEnv(gymnasium.Env[np.ndarray, int]):
+class SnakeEnv(gymnasium.Env[np.ndarray, Any]):
     """Arguments left out come from the scripts' constants.
 
     `observation="bits"` gives `get_state`. `"grid"` gives three planes of height × width: the head, the
@@ -38,7 +38,7 @@ class SnakeEnv(gymnasium.Env[np.ndarray, int]):
             raise ValueError(f'observation is {observation!r}, but must be "bits" or "grid".')
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise ValueError(f'render_mode is {render_mode!r}, but must be "rgb_array", "human" or None.')
-        given = {
+        given: dict[str, Any] = {
             "board_width": width,
             "board_height": height,
             "food_reward": food_reward,
