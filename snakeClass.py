@@ -220,6 +220,7 @@ def train(
             action = agent.choose_action(state, epsilon)
             window.show(game, state, agent.q_values(state), action)
             game.step(action)
+
             reward = agent.set_reward(game)
             next_state = agent.get_state(game)
             agent.train_short_memory(state, action, reward, next_state, game.done)
@@ -227,11 +228,12 @@ def train(
             state = next_state
 
         window.end_game(game)
-        window.wait_for(agent.replay_new)
+        window.wait_for(agent.replay_new)  # runs the replay while the window keeps answering
         yield GameRecord(number, game.score, game.steps, game.ending, epsilon)
 
 
 def _run(arguments: Sequence[str] | None) -> int:
+    """A whole run: check the settings, train while saving, then plot and sum up."""
     senses = names_of(DQNAgent.get_state(Game()))
     with StopRequest() as stop, open_run(Settings, arguments, senses) as (settings, folder):
         agent = new_agent(settings.but(weights=None) if folder.has_checkpoint else settings)

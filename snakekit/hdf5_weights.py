@@ -17,6 +17,7 @@ def read_dense_weights(content: bytes) -> tuple[list[np.ndarray], str | None]:
     """Kernel, bias, kernel, bias... in the network's order, and a whole-model file's configuration."""
     import h5py  # slow to import, and most runs load no file
 
+    _check_text_heaps(content)
     with h5py.File(io.BytesIO(content), "r") as file:
         _refuse_outside_data(file)
         root = file.get("model_weights", file)
@@ -54,6 +55,22 @@ def _kernel_and_bias(datasets: list[Any]) -> list[np.ndarray]:
     with np.errstate(all="ignore"):  # what overflows becomes infinite, and is refused as such
         arrays = [dataset[()].astype(np.float32) for dataset in datasets]
     return arrays if len(arrays) == 2 else [arrays[0], np.zeros(arrays[0].shape[1], np.float32)]
+
+
+def _check_text_heaps(content: bytes) -> None:
+    """HDF5 keeps text in heaps of records, and loops forever if a record's size is damaged."""
+
+    def number(at: int, length: int) -> int:
+        return int.from_bytes(content[at : at + length], "little")
+
+    for heap in re.finditer(b"GCOL\x01", content):
+        at, end = heap.start() + 16, heap.start() + number(heap.start() + 8, 8)
+        while at + 16 <= end:
+            is_free_space, size = number(at, 2) == 0, number(at + 8, 8)
+            step = size if is_free_space else 16 + -(-size // 8) * 8
+            at += step
+            if step < 16 or at > end:
+                raise ValueError("damaged heap")
 
 
 def _refuse_outside_data(file: Any) -> None:

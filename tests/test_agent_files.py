@@ -79,6 +79,12 @@ def virtual(group, name):
     group.create_virtual_dataset(name, layout)
 
 
+def damaged_heap(path):
+    content = write_keras_2(path, WEIGHTS, config={"config": []}).read_bytes()
+    first_record = content.index(b"GCOL") + 16
+    path.write_bytes(content[:first_record] + bytes(16) + content[first_record + 16 :])
+
+
 LAMBDA = json.dumps({"config": {"layers": [{"class_name": "Lambda", "config": {}}]}})
 UNFIT = [
     ("no agent", lambda path: None),
@@ -86,6 +92,7 @@ UNFIT = [
     ("is empty", lambda path: path.touch()),
     ("truncated", lambda path: path.write_bytes(write_keras_2(path, WEIGHTS).read_bytes()[:3000])),
     ("truncated", lambda path: path.write_bytes((PROJECT / "weights/reference.keras").read_bytes()[:3000])),
+    ("damaged", damaged_heap),
     ("NaN or infinite", lambda path: write_keras_2(path, [*WEIGHTS[:-1], np.full(3, np.nan)])),
     ("larger than the limit", sparse_file),
     ("unpacks to more", lambda path: zip_of(path, {"config.json": bytes(201_000_000)})),
