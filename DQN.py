@@ -57,6 +57,7 @@ class DQNAgent:
         self._optimizer = keras.optimizers.Adam(self.settings.learning_rate)
         self._optimizer.build(self.model.trainable_variables)
         self._gamma = keras.Variable(self.settings.gamma, trainable=False)
+        # All that `_update` reads or changes, and so all that a checkpoint must hold of it.
         self.variables = [*self.model.variables, *self._optimizer.variables, self._gamma]
         self._learner = Learner(self._update, self.model, self.variables, self._compiled_into_update())
 
@@ -145,5 +146,6 @@ class DQNAgent:
 
     def _compiled_into_update(self) -> tuple[Any, ...]:
         """Agents that agree in this share one compiled `_update`, which saves a study seconds a run."""
-        free = ("learning_rate", "gamma", "food_reward", "crash_reward", "replay_samples", "memory_size")
+        free = {"learning_rate", "gamma", "food_reward", "crash_reward", "replay_samples", "memory_size"}
+        free -= {*self.network.__code__.co_names, *self._update.__code__.co_names}  # unless an edit reads them there
         return type(self), *(getattr(self.settings, name) for name in AgentSettings.names() if name not in free)

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+import snakekit  # noqa: F401  (first, because it checks the installation)
 from DQN import AgentSettings, DQNAgent
 from snakekit.console import exit_code_of, say
 from snakekit.model_files import load_starting_weights
@@ -60,6 +61,9 @@ class Settings(AgentSettings):
         if games_finished >= self.epsilon_games:
             return 0.0
         return self.epsilon_start * (1 - games_finished / self.epsilon_games)
+
+    def _senses(self) -> Sequence[str]:
+        return names_of(DQNAgent.get_state(self.new_game()))
 
 
 class Player:
@@ -118,7 +122,7 @@ class Game:
         seed: int | str | None = None,
         *,
         grow_share: float | None = None,
-        grow_limit: int = 200,
+        grow_limit: int = GROW_LIMIT,
     ) -> None:
         self.width: int = Settings.read_one("board_width", width)
         self.height: int = Settings.read_one("board_height", height)
@@ -193,8 +197,10 @@ class Game:
             and len(self.player.body) > self._grow_share * self.width * self.height
             and min(self.width, self.height) < self._grow_limit
         ):
-            self.width += self.width < self._grow_limit
-            self.height += self.height < self._grow_limit
+            if self.width < self._grow_limit:
+                self.width += 1
+            if self.height < self._grow_limit:
+                self.height += 1
 
 
 def new_agent(settings: Settings) -> DQNAgent:
@@ -234,8 +240,7 @@ def train(
 
 def _run(arguments: Sequence[str] | None) -> int:
     """A whole run: check the settings, train while saving, then plot and sum up."""
-    senses = names_of(DQNAgent.get_state(Game()))
-    with StopRequest() as stop, open_run(Settings, arguments, senses) as (settings, folder):
+    with StopRequest() as stop, open_run(Settings, arguments, Settings._senses) as (settings, folder):
         agent = new_agent(settings.but(weights=None) if folder.has_checkpoint else settings)
         folder.restore(agent)
         with open_window(settings.display, settings.speed, stop, folder.scores) as window:

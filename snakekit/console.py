@@ -4,11 +4,12 @@ import argparse
 import errno
 import io
 import os
+import re
 import shlex
 import subprocess
 import sys
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Any, NoReturn
 
 
 class UserError(ValueError):
@@ -17,6 +18,10 @@ class UserError(ValueError):
 
 class Parser(argparse.ArgumentParser):
     """A command line parser whose complaints are one line long."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **options)
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # or -1e2 is taken for a flag
 
     def error(self, message: str) -> NoReturn:
         raise UserError(f"{message}. Add --help to see what {self.prog} takes.")
@@ -69,9 +74,9 @@ def _explain(error: OSError) -> str:
 def _name_install_line(error: ModuleNotFoundError) -> str:
     package = (error.name or "").partition(".")[0]
     if package in ("dask", "distributed"):
-        line = 'pip install ".[cluster]"'
-    elif package in ("gymnasium", "numba", "optuna", "scipy", "statsmodels", "tqdm"):
-        line = 'pip install ".[lab]"'
+        line = 'pip install -e ".[cluster]"'
+    elif package in ("gymnasium", "optuna", "psutil", "scipy", "statsmodels", "tqdm"):
+        line = 'pip install -e ".[lab]"'
     elif package in ("tensorflow", "keras", "h5py", "pandas", "pygame", "matplotlib", "seaborn", "PIL"):
         line = "pip install -r requirements.txt"
     else:

@@ -152,8 +152,7 @@ def _draw_many_senses(surface: pygame.Surface, area: pygame.Rect, senses: list[t
 
 def _draw_outputs(surface: pygame.Surface, area: pygame.Rect, scene: Scene) -> None:
     outputs = scene.outputs
-    finite = [value for value in outputs if np.isfinite(value)]
-    low, high = min([0, *finite]), max([1, *finite])
+    low, high = min([0, *outputs]), max([1, *outputs])
     for action, name in enumerate(_MOVES):
         y = area.y + 16 + 32 * action
         is_chosen = action == scene.action
@@ -163,7 +162,7 @@ def _draw_outputs(surface: pygame.Surface, area: pygame.Rect, scene: Scene) -> N
         write(surface, name, 22, colour, midleft=(area.x + 16, y))
         track = pygame.Rect(area.x + 88, y - 8, 200, 16)
         pygame.draw.rect(surface, TILE, track, border_radius=4)
-        if outputs and np.isfinite(outputs[action]):
+        if outputs and np.isfinite(outputs).all():
             zero, end = (track.x + (value - low) / (high - low) * track.width for value in (0, outputs[action]))
             bar = (min(zero, end), track.y, max(2, abs(end - zero)), track.height)
             pygame.draw.rect(surface, GREEN if is_chosen else TEAL, bar, border_radius=4)
@@ -175,8 +174,6 @@ def _draw_outputs(surface: pygame.Surface, area: pygame.Rect, scene: Scene) -> N
                 colour,
                 midright=(area.right, y),
             )
-        elif outputs:
-            write(surface, "fatal", 22, RED, midright=(area.right, y))
     if outputs and scene.action is not None and outputs[scene.action] < max(outputs):
         write(surface, "random move", 18, GOLD, topright=(area.right, area.y - 24))
 

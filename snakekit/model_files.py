@@ -53,7 +53,7 @@ def read_network(path: Path) -> Network:
         raise UserError(f"{path} {reason}") from None
     except TooLargeError:
         raise UserError(f"{path} unpacks to more than the limit of 200 MB. Is it the right file?") from None
-    except UserError:
+    except (UserError, ImportError):
         raise
     except Exception:  # damage makes h5py raise almost any kind
         raise UserError(f"{path} is truncated or damaged. Copy or download it again.") from None
@@ -104,6 +104,8 @@ def settings_from_agent(name: str, senses: Sequence[str]) -> dict[str, Any]:
     check_fits_get_state(network, path, senses)
     fixed = {"weights": str(path.resolve()), "hidden_layers": tuple(network.sizes[1:-1])}
     if network.activations:
+        if network.activations[-1] not in ("softmax", "linear"):
+            raise UserError(f"{path} ends in {network.activations[-1]}, not softmax or linear. Use another agent.")
         fixed["output_activation"] = network.activations[-1]
     return fixed
 
@@ -115,5 +117,11 @@ def load_starting_weights(model: Any, name: str) -> None:
         raise UserError(
             f"{path} has the layer sizes {network.sizes}, but network() builds something else. "
             "Make HIDDEN_LAYERS and network() match it, or set WEIGHTS to None."
+        )
+    ours = [layer.activation.__name__ for layer in model.layers if layer.weights]
+    if network.activations and network.activations != ours:
+        raise UserError(
+            f"{path} has the activations {', '.join(network.activations)}, but network() builds {', '.join(ours)}. "
+            "Make network() match it, or set WEIGHTS to None."
         )
     model.set_weights(network.weights)

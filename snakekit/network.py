@@ -1,5 +1,6 @@
 """A saved network, run in NumPy: playing with it needs no TensorFlow, and runs no code from its file."""
 
+import itertools
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -44,9 +45,8 @@ class Network:
         kernels, biases = self.weights[::2], self.weights[1::2]
         if not kernels:
             raise UnfitError("holds no weights. Give a file that was saved after the network was built.")
-        if [kernel.shape for kernel in kernels] != list(zip(self.sizes, self.sizes[1:], strict=False)) or [
-            len(bias) for bias in biases
-        ] != self.sizes[1:]:
+        shapes = [(*kernel.shape, len(bias)) for kernel, bias in zip(kernels, biases, strict=True)]
+        if shapes != [(inputs, units, units) for inputs, units in itertools.pairwise(self.sizes)]:
             raise UnfitError("has layers whose sizes do not follow on from each other. Give a plain stack.")
         if self.activations is not None and len(self.activations) != len(kernels):
             raise UnfitError("lists other layers than it has weights for. Restore it from a copy.")

@@ -16,7 +16,7 @@ from snakekit.checkpoint import (
     variable_arrays,
     write_checkpoint,
 )
-from snakekit.console import UserError
+from snakekit.console import UserError, say
 from snakekit.files import write_atomically
 from snakekit.memory import Memory
 from snakekit.model_files import AGENT_FILE, agent_file_content
@@ -51,6 +51,7 @@ class RunFolder:
         self.records: list[GameRecord] = []
         self._senses = list(senses)
         self._saved_at = time.monotonic()
+        self._scores_behind = False
         self._checkpoint = None
         self.has_checkpoint = (path / CHECKPOINT_FILE).exists()
         if self.has_checkpoint:
@@ -71,13 +72,21 @@ class RunFolder:
             agent.random.bit_generator.state = facts["random"]
         else:
             self.save(agent)
-        header = ",".join(GameRecord._fields) + "\n"
-        write_atomically(self.path / SCORES_FILE, header + "".join(map(_csv_line, self.records)))
+        self._rewrite_scores()
 
     def add(self, record: GameRecord, agent: Trainee) -> None:
         self.records.append(record)
-        with (self.path / SCORES_FILE).open("ab") as file:
-            file.write(_csv_line(record).encode())
+        was_behind, self._scores_behind = self._scores_behind, False
+        try:
+            if was_behind:
+                self._rewrite_scores()
+            else:
+                with (self.path / SCORES_FILE).open("ab") as file:
+                    file.write(_csv_line(record).encode())
+        except PermissionError:  # on Windows, while a spreadsheet has the file open
+            self._scores_behind = True
+            if not was_behind:
+                say(f"Another program holds {SCORES_FILE}. It catches up once that lets go, or on --resume.")
         if time.monotonic() - self._saved_at >= SECONDS_BETWEEN_CHECKPOINTS:
             self.save(agent)
 
@@ -93,6 +102,10 @@ class RunFolder:
         write_checkpoint(self.path / CHECKPOINT_FILE, facts, arrays)
         write_atomically(self.path / AGENT_FILE, agent_file_content(agent.model, "dqn", self._senses))
         self._saved_at = time.monotonic()
+
+    def _rewrite_scores(self) -> None:
+        header = ",".join(GameRecord._fields) + "\n"
+        write_atomically(self.path / SCORES_FILE, header + "".join(map(_csv_line, self.records)))
 
     def _fixed_settings(self) -> dict[str, Any]:
         values = json.loads(json.dumps(self.settings.values()))  # tuples become lists, as in the file

@@ -1,7 +1,9 @@
 """The end of a run: save everything, draw the curve, and sum up."""
 
+import shutil
 import sys
 from collections import Counter
+from pathlib import Path
 from statistics import fmean
 
 from snakekit.backend import quick_imports
@@ -27,9 +29,11 @@ def report_run(folder: RunFolder, agent: Trainee) -> None:
     say(f"Saved in {folder.path}: {', '.join(names)}")
     if len(scores) < settings["games"]:
         say(f"Stopped after game {len(scores)} of {settings['games']}. To go on:")
-        say("  " + command_line("python", *_program(), "--resume", folder.path))
+        say("  " + command_line(*_program(), "--resume", folder.path))
 
 
 def _program() -> list[str]:
-    as_typed = sys.argv[0].endswith("snakeClass.py") and "-m" not in sys.orig_argv
-    return [sys.argv[0]] if as_typed else ["-m", "snakeClass"]
+    is_on_path = Path(shutil.which("python") or "").parent == Path(sys.executable).parent
+    python = "python" if is_on_path else sys.executable
+    as_script = sys.argv[0].endswith("snakeClass.py") and "-m" not in sys.orig_argv
+    return [python, sys.argv[0]] if as_script else [python, "-m", "snakeClass"]

@@ -3,10 +3,12 @@
 import argparse
 import contextlib
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
+from snakekit.checkpoint import CHECKPOINT_FILE
 from snakekit.console import Parser, UserError, command_line, say
 from snakekit.files import claim_empty_folder, locked, timestamped_folder
 from snakekit.model_files import settings_from_agent
@@ -23,47 +25,50 @@ _EXAMPLES = """examples:
 
 @contextlib.contextmanager
 def open_run(
-    settings_class: type[S], arguments: Sequence[str] | None, senses: Sequence[str]
+    settings_class: type[S], arguments: Sequence[str] | None, senses_of: Callable[[S], Sequence[str]]
 ) -> Iterator[tuple[S, RunFolder]]:
     parser = Parser(
         prog="snakeClass.py",
         description="Train a Q-learning agent to play Snake, and plot its scores.",
         epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
     )
-    add_folder_flags(parser)
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--out", type=Path, metavar="DIR", help="a new or empty folder [runs/<time>]")
+    where.add_argument("--resume", type=Path, metavar="DIR", help="go on with the run in this folder")
     settings_class.add_flags(parser, settings_class.names())
     flags = parser.parse_args(arguments)
     given = settings_class.given_in(flags)
 
     if flags.resume:
-        settings = resumed_settings(settings_class, flags.resume, given, MAY_CHANGE_ON_RESUME)
+        settings = _resumed_settings(settings_class, flags.resume, given)
     else:
-        settings = with_seed(with_starting_agent(settings_class(**given), senses))
-    with run_directory(flags) as path:
-        folder = RunFolder(path, settings, senses)
+        settings = with_seed(settings_class(**given))
+        settings = with_starting_agent(settings, senses_of(settings))
+    for package in ("tensorflow", "seaborn"):  # they load late, the second only after the last game
+        if not find_spec(package):
+            raise ModuleNotFoundError(name=package)
+
+    with _locked_directory(flags) as path:
+        folder = RunFolder(path, settings, senses_of(settings))
         if flags.resume:
-            _announce_resume(folder)
+            _announce_resume(folder, given)
         settings.save(path / SETTINGS_FILE)
         say(describe(settings.values()))
         say(f"Saving to {path}. Loading TensorFlow...")
-        yield settings, folder
-
-
-def add_folder_flags(parser: argparse.ArgumentParser) -> None:
-    where = parser.add_mutually_exclusive_group()
-    where.add_argument("--out", type=Path, metavar="DIR", help="a new or empty folder [runs/<time>]")
-    where.add_argument("--resume", type=Path, metavar="DIR", help="go on with the run in this folder")
+        try:
+            yield settings, folder
+        finally:
+            if not flags.resume and not (path / CHECKPOINT_FILE).exists():
+                (path / SETTINGS_FILE).unlink(missing_ok=True)  # it never began, so the folder is free again
 
 
 @contextlib.contextmanager
-def run_directory(flags: argparse.Namespace) -> Iterator[Path]:
-    """The folder that --out or --resume names, or a new one; locked while entered."""
+def _locked_directory(flags: argparse.Namespace) -> Iterator[Path]:
+    """The folder that --out or --resume names, or a new one."""
     path = flags.resume or flags.out or timestamped_folder(Path("runs"))
-    advice = "Give --out a new folder"
+    advice = "Give --out a new folder."
     if (path / SETTINGS_FILE).exists():
-        advice += f", or go on with that run: {command_line('--resume', path)}"
+        advice += f" To go on with that run: {command_line('--resume', path)}"
     with locked(path) if flags.resume else claim_empty_folder(path, advice):
         yield path
 
@@ -90,12 +95,12 @@ def with_starting_agent(settings: S, senses: Sequence[str]) -> S:
     return settings.but(**from_file)
 
 
-def resumed_settings(settings_class: type[S], path: Path, given: dict[str, Any], may_change: Sequence[str]) -> S:
+def _resumed_settings(settings_class: type[S], path: Path, given: dict[str, Any]) -> S:
     if not (path / SETTINGS_FILE).is_file():
         raise UserError(f"{path} is not a run folder: it has no {SETTINGS_FILE}. Check the path after --resume.")
     saved = settings_class.load(path / SETTINGS_FILE)
     for name, value in given.items():
-        if name not in may_change and value != getattr(saved, name):
+        if name not in MAY_CHANGE_ON_RESUME and value != getattr(saved, name):
             raise UserError(
                 f"{name.upper()} cannot change on resume: this run has {show(getattr(saved, name))}. "
                 f"Leave out {flag_of(name)}, or start a new run."
@@ -103,13 +108,13 @@ def resumed_settings(settings_class: type[S], path: Path, given: dict[str, Any],
     return saved.but(**given)
 
 
-def _announce_resume(folder: RunFolder) -> None:
+def _announce_resume(folder: RunFolder, given: dict[str, Any]) -> None:
     games, played = folder.settings.values()["games"], len(folder.records)
     if games < played:
         raise UserError(f"This run has played {played} games already. Give --games {played} or more.")
     say(f"Resuming after game {played}. The saved settings win over the constants in the scripts.")
-    edited = [name.upper() for name in folder.settings.unlike_constants() if name != "seed"]
+    edited = [name.upper() for name in folder.settings.unlike_constants() if name not in ("seed", *given)]
     if edited:
-        say(f"They differ in {', '.join(edited)}. Only --games, --display and --speed can change them.")
+        say(f"They differ in {', '.join(edited)}. A resumed run takes only --games, --display and --speed.")
     if games == played:
         say(f"All {games} games are played. To play more, add --games {2 * games}.")

@@ -124,12 +124,17 @@ class Window(NoWindow):
             time.sleep(0.05)
             pressed_keys(self._stop)
 
+    def _due_after(self, moves: int) -> float:
+        """When the time of so many moves is up. Several moves' time is cut to one second."""
+        if self._flat_out:
+            return -math.inf
+        return self._last_move_at + max(1 / self._speed, min(moves / self._speed, 1))
+
     def _hold(self, moves: int) -> None:
         """Keep the scene on screen for the time of so many moves, or while paused."""
-        self._refresh(busy=self._flat_out or time.perf_counter() > self._last_move_at + moves / self._speed)
+        self._refresh(busy=time.perf_counter() > self._due_after(moves))
         while not self._stop.requested:
-            now = time.perf_counter()
-            due = now if self._flat_out else self._last_move_at + min(moves / self._speed, max(1, 1 / self._speed))
+            now, due = time.perf_counter(), self._due_after(moves)
             if self._paused and self._steps_allowed:
                 self._steps_allowed -= 1
                 self._last_move_at = now
@@ -158,15 +163,18 @@ class Window(NoWindow):
         if key == pygame.K_SPACE:
             self._paused, self._steps_allowed = not self._paused, 0
         elif key in (pygame.K_n, pygame.K_RIGHT):
-            self._steps_allowed += self._paused
+            if self._paused:
+                self._steps_allowed += 1
             self._paused = True
         elif key in (pygame.K_UP, pygame.K_PLUS, pygame.K_EQUALS, pygame.K_KP_PLUS):
             self._speed = min(self._speed * 2, _FASTEST)
         elif key in (pygame.K_DOWN, pygame.K_MINUS, pygame.K_KP_MINUS):
-            self._speed = self._speed if self._flat_out else max(self._speed / 2, _SLOWEST)
+            if not self._flat_out:
+                self._speed = max(self._speed / 2, _SLOWEST)
             self._flat_out = False
         elif key == pygame.K_f:
-            self._flat_out, self._paused = self._paused or not self._flat_out, False
+            self._flat_out = self._paused or not self._flat_out  # from a pause, F always means go
+            self._paused = False
 
     def _status(self) -> str:
         if self._stop.requested:

@@ -5,6 +5,8 @@ Public in Python: `snakelab.agents.load_agent` and the Gymnasium environment `sn
 
 import contextlib
 
+import snakekit  # noqa: F401  (first, because it checks the installation)
+
 with contextlib.suppress(ModuleNotFoundError):  # Gymnasium is in the `lab` extra
     import gymnasium
 

@@ -67,10 +67,11 @@ class _GreedyAgent(Agent):
         return min((action for action in ACTIONS if not game.danger(action)), key=rank, default=STRAIGHT)
 
 
-def load_agent(agent: str | Path, seed: int | None = None) -> Agent:
+def load_agent(agent: str | Path, seed: int | None = None, game: Game | None = None) -> Agent:
     """An agent from a file, a run folder, a shipped agent's name, "random" or "greedy".
 
-    Only "random" uses the seed. An agent that cannot be loaded raises a ValueError that says why.
+    Only "random" uses the seed. `game` matters only to a `get_state` whose size depends on the board.
+    An agent that cannot be loaded raises a ValueError that says why.
     """
     if agent == "random":
         return _RandomAgent(seed)
@@ -78,5 +79,5 @@ def load_agent(agent: str | Path, seed: int | None = None) -> Agent:
         return _GreedyAgent()
     path = find_agent_file(agent)
     network = read_network(path)
-    check_fits_get_state(network, path, names_of(DQNAgent.get_state(Game())))
+    check_fits_get_state(network, path, names_of(DQNAgent.get_state(game or Game())))
     return _NetworkAgent(network)

@@ -42,7 +42,7 @@ def _watch(flags: argparse.Namespace) -> int:
     from snakelab.watch import watch
 
     settings = _settings(flags)
-    return watch(load_agent(flags.agent, settings.seed), settings)
+    return watch(load_agent(flags.agent, settings.seed, settings.new_game()), settings)
 
 
 def _evaluate(flags: argparse.Namespace) -> None:
@@ -56,7 +56,7 @@ def _record(flags: argparse.Namespace) -> None:
     settings = _settings(flags)
     from snakelab.record import record
 
-    record(load_agent(flags.agent, settings.seed), settings, flags.out, flags.seconds)
+    record(load_agent(flags.agent, settings.seed, settings.new_game()), settings, flags.out, flags.seconds)
 
 
 def _play(flags: argparse.Namespace) -> int:
@@ -89,7 +89,6 @@ def _parser() -> Parser:
         prog="python -m snakelab",
         description="Use trained Snake agents, and run experiments over many seeds.",
         epilog=_examples(*_EXAMPLES),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
 
@@ -99,8 +98,6 @@ def _parser() -> Parser:
             help=text,
             description=f"{text[0].upper()}{text[1:]}.",
             epilog=_examples(name),
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-            allow_abbrev=False,
         )
         sub.set_defaults(run=run)
         Settings.add_flags(sub, settings)
@@ -148,7 +145,9 @@ def _parser() -> Parser:
         sub.add_argument("--out", type=Path, metavar="DIR", help="the same folder again resumes [studies/NAME]")
         sub.add_argument("--settings", type=Path, metavar="FILE", help="start from a run's or search's settings.json")
         where = sub.add_mutually_exclusive_group()
-        where.add_argument("--jobs", **_number(1, 256, None, "runs at once, about 0.7 GB each [one for each core]"))
+        where.add_argument(
+            "--jobs", **_number(1, 256, None, "runs at once, about 0.8 GB each [one for each core, if they fit]")
+        )
         where.add_argument("--cluster", metavar="tcp://HOST:PORT", help="run on this Dask cluster")
     return parser
 

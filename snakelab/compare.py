@@ -19,6 +19,7 @@ _MOST_RUNS = 20
 
 
 def compare(runs: Sequence[Path], out: Path | None) -> None:
+    runs = [path for run in runs for path in _expand(run)]
     if len(runs) > _MOST_RUNS:
         raise UserError(f"One figure holds at most {_MOST_RUNS} runs. Give fewer, or use `study sweep`.")
     if out and out.suffix.lower() not in (".png", ".svg", ".pdf"):
@@ -46,6 +47,11 @@ def compare(runs: Sequence[Path], out: Path | None) -> None:
     if len(runs) > 1:
         say("Runs of one setting differ widely by chance. To compare over many seeds, use `study sweep`.")
     say(f"Saved {out}")
+
+
+def _expand(run: Path) -> list[Path]:
+    """Windows' shells leave `runs/*` to the program."""
+    return [run] if run.exists() else sorted(run.parent.glob(run.name)) or [run]
 
 
 def _labels(runs: Sequence[Path]) -> list[str]:

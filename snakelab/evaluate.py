@@ -15,12 +15,15 @@ from snakelab.watch import numbered_game
 
 
 def evaluate(names: Sequence[str], settings: Settings, as_json: bool) -> None:
-    agents = [load_agent(name, settings.seed) for name in names]  # every mistake shows before the first game
+    # All are loaded first, so that a mistake shows before the first game.
+    agents = [load_agent(name, settings.seed, settings.new_game()) for name in names]
     results = [{"agent": name, **_measure(agent, settings)} for name, agent in zip(names, agents, strict=True)]
     if as_json:
         say(json.dumps(results[0] if len(results) == 1 else results, indent=2))
         return
     board = f"{settings.board_width}x{settings.board_height}"
+    if settings.grow_share:
+        board += f", growing at {100 * settings.grow_share:g}% up to {settings.grow_limit} a side"
     say(f"{settings.games} greedy games on {board}, seed {settings.seed}")
     rows = [
         ["agent", "mean", "95% interval", "median", "best", "wins", "steps/win", *ENDINGS],
@@ -35,7 +38,10 @@ def _measure(agent: Agent, settings: Settings) -> dict[str, Any]:
     outcomes = play_games(agent, (numbered_game(settings, n + 1) for n in range(settings.games)))
     mean, margin = mean_of(outcome.score for outcome in outcomes)
     return {
-        **{name: getattr(settings, name) for name in ("seed", "board_width", "board_height")},
+        **{
+            name: getattr(settings, name)
+            for name in ("seed", "board_width", "board_height", "grow_share", "grow_limit")
+        },
         **summarise(outcomes),
         "interval": None if math.isnan(margin) else [mean - margin, mean + margin],
     }

@@ -79,7 +79,9 @@ def _play_one(scene: Scene, game: Game, speed: float, display: Display, stop: St
                 elif key in _HEADINGS:
                     steering.press(_HEADINGS[key])
                     scene.status = ""
-            if not scene.status and time.perf_counter() >= due:
+            if scene.status:
+                due = time.perf_counter()  # or the time spent waiting would be made up with a double move
+            elif time.perf_counter() >= due:
                 break
         return steering.next_action()
 

@@ -81,6 +81,18 @@ def test_agents_share_compiled_code_and_nothing_else():
     np.testing.assert_array_equal(trained_weights(SMALL, second), expected)
 
 
+def test_an_edited_update_that_reads_a_setting_gets_each_agents_own():
+    class Edited(DQNAgent):
+        def _update(self, *transition):
+            self._gamma.assign(self.settings.food_reward)
+            return 0.0
+
+    for reward in (1, 2):
+        agent = Edited(Game(), SMALL.but(food_reward=reward))
+        agent.train_short_memory(STATE, 0, 0, STATE, False)
+        assert agent._gamma.numpy() == reward
+
+
 def test_without_xla_it_says_so_and_learns_the_same(monkeypatch, capsys):
     def trace_without_xla(function, shape, jit_compile, trace=compiled._trace):
         def uncompilable(table):

@@ -104,7 +104,7 @@ def test_plot_labels_runs_by_the_settings_in_which_they_differ(finished_run, cap
 
 def test_a_missing_package_names_the_install_line(refused, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert 'pip install ".[cluster]"' in refused(main, "study", "rewards", "--cluster", "tcp://127.0.0.1:1")
+    assert 'pip install -e ".[cluster]"' in refused(main, "study", "rewards", "--cluster", "tcp://127.0.0.1:1")
 
 
 @pytest.mark.parametrize("observation", ["bits", "grid"])

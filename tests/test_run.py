@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
-from support import PROJECT, SMALL, TINY, damage, edited_copy, python, running, snapshot
+from support import PROJECT, SMALL, TINY, damage, edited_copy, python, random_weights, running, snapshot, write_keras_2
 
 from DQN import DQNAgent
 from snakeClass import Game, Settings, main
@@ -84,7 +84,7 @@ def test_ctrl_c_sigterm_and_kill_in_real_processes_lose_nothing():
             process.send_signal(stop)
             out, err = process.communicate(timeout=100)
         assert (process.returncode, err) == (code, "")
-        assert stop == signal.SIGKILL or f"python {SCRIPT} --resume 'my runs/" in out
+        assert stop == signal.SIGKILL or f" {SCRIPT} --resume 'my runs/" in out
         flags = ["--resume", folder]
     games = str(len(scores_file(folder).splitlines()) + 2)
     assert main(["--resume", str(folder), "--games", games]) == 0
@@ -214,6 +214,27 @@ def test_a_damaged_file_is_refused_or_reads_the_same(run, finished_run, name, da
         assert str(run) in str(refusal)
     else:
         assert content == opened(finished_run)
+
+
+def test_a_failed_start_names_the_file_and_leaves_the_folder_usable(refused):
+    layers = [{"class_name": "Dense", "config": {"activation": name}} for name in ("tanh", "softmax")]
+    write_keras_2("tanh.h5", random_weights([11, 8, 3]), config={"config": layers})
+    assert "tanh.h5 has the activations tanh, softmax" in refused(main, *TINY, "--weights", "tanh.h5", "--out", "run")
+    assert main([*TINY, "--games", "1", "--out", "run"]) == 0
+
+
+def test_a_spreadsheet_that_holds_the_scores_open_does_not_stop_the_run(finished_run, monkeypatch, capsys):
+    refusals = iter([False, True])
+
+    def held_open(path, mode="r", *rest, real_open=Path.open, **options):
+        if mode == "ab" and next(refusals, False):
+            raise PermissionError(errno.EACCES, "in use")
+        return real_open(path, mode, *rest, **options)
+
+    monkeypatch.setattr(Path, "open", held_open)
+    assert main([*TINY, "--games", "12", "--out", "run"]) == 0
+    assert "Another program holds" in capsys.readouterr().out
+    assert_same_run("run", finished_run)
 
 
 def test_training_on_keeps_the_users_rate_and_takes_the_files_shape(finished_run, capsys):

@@ -89,6 +89,16 @@ def test_mistakes_are_found_before_anything_heavy_loads_or_is_written():
     assert not list(Path().iterdir())
 
 
+def test_a_python_without_the_packages_names_the_install_line():
+    done = python("-S", PROJECT / "snakeClass.py")  # -S hides site-packages
+    assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
+    assert "pip install -r requirements.txt" in done.stderr
+
+
+def test_a_negative_flag_value_may_have_an_exponent(refused):
+    assert "CRASH_REWARD (--crash-reward) is '-1e9'" in refused(main, "--crash-reward", "-1e9")
+
+
 def test_a_misspelt_flag_is_refused(refused):
     assert "unrecognized arguments: --learningrate" in refused(main, "--learningrate", "0.1")
 

@@ -95,7 +95,7 @@ def test_a_killed_study_leaves_no_worker_and_resumes_to_the_same_result(finished
     wait_until(lambda: all(map(is_gone, workers)))
     saved = snapshot("out/results")
     assert main([*SWEEP, "--out", "out"]) == 0
-    assert "6 runs, 0 of them" not in capsys.readouterr().out
+    assert "saved already" in capsys.readouterr().out
     assert Path("out/runs.csv").read_text() == finished_sweep
     assert all(path.read_bytes() == content for path, content in saved.items() if path.suffix == ".json")
 
@@ -188,7 +188,7 @@ def test_a_diverged_or_failing_run_does_not_sink_the_rest(planted, monkeypatch):
     ("name", "sentence"),
     [
         ("learning-rate", "with rate 0.01. It is clearly ahead of rate 0.0001 (by 4.0"),
-        ("rewards", "food 10, crash -10 (56, against 9 to 9 here)"),
+        ("rewards", "| 56 |\n| food 0, crash -20 | 4 | 0.0 ± 0.0 | 9.0 ± 0.0 | 9 | 3.5 ± 0.7 |"),
         ("board-size", "trained on 20×20 to 40×40 raises the score by 14."),
         ("growing-board", "Against the fixed 40x40 board, the best growing one, which grows at 20%, lowers the score"),
     ],
@@ -200,6 +200,19 @@ def test_a_reports_sentences_come_from_the_data(planted, name, sentence):
     assert summary["greedy_mean"][0] == pytest.approx(runs["greedy_mean"][:4].mean(), rel=1e-4)
     assert len(runs) == 4 * len(summary) == len(planted)
     assert Path("studies", name, "curves.png").exists()
+
+
+def test_layers_can_be_varied_in_either_spelling():
+    assert designs.read_vary(["Hidden-Layers=(64, 64),[8],4x2"]) == {"hidden_layers": [(64, 64), (8,), (4, 2)]}
+
+
+def test_another_design_in_the_same_folder_keeps_the_earlier_report(planted):
+    assert main(SWEEP) == main([*SWEEP, "--seeds", "4"]) == 0
+    assert not Path("studies/sweep/earlier").exists()
+    first = report("sweep")
+    assert main([*SWEEP, "--dropout", "0"]) == 0
+    (kept,) = Path("studies/sweep/earlier").glob("*/report.md")
+    assert kept.read_text("utf-8") == first != report("sweep")
 
 
 def test_the_design_confounds_no_effect_with_another():
@@ -255,6 +268,7 @@ def test_a_study_can_start_from_an_agent_whose_name_stays_text(finished_run, in_
         (["rewards", "--vary", "gamma=1"], "--vary goes with sweep"),
         (["sweep", "--vary", "seed=1,2"], "NAME is one of"),
         (["sweep", "--vary", "gamma=0.5,2"], "GAMMA"),
+        (["sweep", "--vary", "replay_samples=1,000,2,000"], "1000, not 1,000"),
         (["sweep", "--vary", "gamma=1", "--vary", "GAMMA=0"], "twice"),
         (["sweep", "--seeds", "300", "--vary", "games=" + ",".join(map(str, range(1, 99)))], "limit of 10,000"),
         (["learning-rate", "--learning-rate", "0.1"], "varies LEARNING_RATE itself"),

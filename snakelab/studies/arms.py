@@ -34,7 +34,7 @@ def run_arms(runner: Runner, arms: Sequence[Arm], stage: str) -> pd.DataFrame:
         for arm in arms
         for seed in arm.seeds
     ]
-    results = runner.run([job for _, job in runs], stage.capitalize())
+    results = runner.run([job for _, job in runs], stage)
     pairs = zip(runs, results, strict=True)
     return pd.DataFrame([{"stage": stage, "arm": label, **_row(job, result)} for (label, job), result in pairs])
 

@@ -6,22 +6,22 @@ import dataclasses
 from pathlib import Path
 
 import pandas as pd
+from tqdm import tqdm
 
-from DQN import DQNAgent
-from snakeClass import Game, Settings
+import snakeClass
+from snakeClass import Settings
 from snakekit.console import UserError, say
 from snakekit.files import write_atomically
 from snakekit.model_files import AGENT_FILE
 from snakekit.run_setup import with_starting_agent
 from snakekit.settings import SETTINGS_FILE, describe, flag_of
-from snakekit.state import names_of
 from snakekit.stopping import StopRequest
-from snakelab.studies import designs, findings
+from snakelab.studies import designs, findings, search
 from snakelab.studies.arms import run_arms
 from snakelab.studies.designs import Arm
 from snakelab.studies.report import Report
 from snakelab.studies.runner import Runner, StoppedError, study_folder
-from snakelab.studies.workers import cores, open_workers
+from snakelab.studies.workers import jobs_that_fit, open_workers
 
 _CONFIRM_SEED = 1_000_000
 
@@ -32,24 +32,44 @@ def run_study(flags: argparse.Namespace) -> int:
     folder = flags.out or Path("studies", flags.name)
     with (
         StopRequest() as stop,
-        open_workers(flags.jobs or cores(), flags.cluster) as (executor, slots),
+        open_workers(flags.jobs or jobs_that_fit(), flags.cluster) as (executor, slots),
         study_folder(folder, flags.name),
     ):
-        runner = Runner(folder, executor, slots, stop)
         say(describe({name: value for name, value in base.values().items() if name not in designs.NEVER_VARIED}))
+        say(f"Using the scripts in {Path(snakeClass.__file__).parent}, {slots} runs at a time.")
         try:
-            if flags.name == "tune":
-                report = _tune(runner, base, flags.trials, flags.seeds)
-            elif flags.name == "factorial":
-                report = _factorial(runner, base, arms)
-            else:
-                report = Report(folder, base, run_arms(runner, arms, "study"))
-                findings.WRITERS[flags.name](report)
+            with tqdm(total=_count_runs(flags, arms), unit="run", smoothing=0.05, leave=False) as progress:
+                report = _run_and_write(flags, Runner(folder, executor, slots, stop, progress), base, arms)
         except StoppedError:
             say(f"Stopped. The finished runs are saved in {folder}; the same command does the rest.")
             return stop.exit_code
         report.save()
     return int((report.runs["status"] == "failed").any())
+
+
+def _run_and_write(flags: argparse.Namespace, runner: Runner, base: Settings, arms: list[Arm]) -> Report:
+    if flags.name == "tune":
+        return _tune(runner, base, flags.trials, flags.seeds)
+    if flags.name == "factorial":
+        return _factorial(runner, base, arms)
+    report = _begin_report(runner, run_arms(runner, arms, "study"))
+    findings.WRITERS[flags.name](report)
+    return report
+
+
+def _begin_report(runner: Runner, runs: pd.DataFrame) -> Report:
+    runner.finish()
+    return Report(runner.folder, runs)
+
+
+def _count_runs(flags: argparse.Namespace, arms: list[Arm]) -> int:
+    if flags.name == "tune":
+        return search.count_runs(flags.trials, flags.seeds)
+    return sum(len(arm.seeds) for arm in arms) + (2 * len(_confirm_seeds(arms)) if flags.name == "factorial" else 0)
+
+
+def _confirm_seeds(design: list[Arm]) -> range:
+    return range(_CONFIRM_SEED, _CONFIRM_SEED + len(design[0].seeds) + 2)
 
 
 def _base_settings(flags: argparse.Namespace) -> Settings:
@@ -64,7 +84,7 @@ def _base_settings(flags: argparse.Namespace) -> Settings:
 
 
 def _checked_start(settings: Settings) -> Settings:
-    return with_starting_agent(settings, names_of(DQNAgent.get_state(Game())))
+    return with_starting_agent(settings, settings._senses())
 
 
 def _arms(flags: argparse.Namespace, base: Settings) -> list[Arm]:
@@ -93,19 +113,17 @@ def _factorial(runner: Runner, base: Settings, arms: list[Arm]) -> Report:
 
     runs = run_arms(runner, arms, "design")
     fit = factorial.fit_effects(runs)
-    seeds = range(_CONFIRM_SEED, _CONFIRM_SEED + len(arms[0].seeds) + 2)
+    seeds = _confirm_seeds(arms)
     rivals = [Arm("best combination", base.but(**fit.best), seeds), Arm("starting settings", base, seeds)]
     runs = pd.concat([runs, run_arms(runner, rivals, "confirm")], ignore_index=True)
-    report = Report(runner.folder, base, runs)
+    report = _begin_report(runner, runs)
     factorial.write_findings(report, fit)
     return report
 
 
 def _tune(runner: Runner, base: Settings, trials: int, seeds: int) -> Report:
-    from snakelab.studies.search import search
-
-    runs, label, winner = search(runner, base, trials, seeds)
-    report = Report(runner.folder, base, runs)
+    runs, label, winner = search.search(runner, base, trials, seeds)
+    report = _begin_report(runner, runs)
     confirmed = report.finished("confirm")
     winner.save(runner.folder / SETTINGS_FILE)
     if not confirmed.empty:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,9 +18,9 @@ SEARCHED = (  # by `tune`
     *("output_activation", "replay_samples", "epsilon_start", "epsilon_games"),
 )
 
-# The 2019 study's settings, each with the best score of its one run.
-STUDY_RATES = {0.01: 2, 0.001: 49, 0.0005: 54, 0.0001: 52}
-STUDY_REWARDS = {(30, 0): 8, (20, 0): 10, (10, -10): 56, (0, -20): 2, (0, -30): 0, (30, -20): 3}
+# The 2019 study's settings, each with the figures of its one run: the best score, and the mean of late games.
+STUDY_RATES = {0.01: (2, None), 0.001: (49, 5.6), 0.0005: (54, 25.7), 0.0001: (52, 24.7)}
+STUDY_REWARDS = {(30, 0): 8, (20, 0): 10, (10, -10): 56, (0, -20): 2, (0, -30): 0, (30, -20): 3}  # best scores only
 
 BOARD_SIDES = (10, 15, 20, 30, 40)
 HOME_SIDE = 20  # the agents trained here also play on every other board
@@ -136,5 +137,8 @@ def read_vary(texts: Sequence[str]) -> dict[str, list[Any]]:
             raise UserError(f"--vary {text}: write NAME=VALUE,VALUE where NAME is one of {', '.join(allowed)}.")
         if name in varied:
             raise UserError(f"--vary names {name} twice. Give all its values at once.")
-        varied[name] = list(dict.fromkeys(Settings.read_one(name, value) for value in values.strip(", ").split(",")))
+        pieces = [piece.strip() for piece in re.split(r",(?![^(\[]*[)\]])", values.strip(", "))]  # not in brackets
+        if any(re.fullmatch(r"0\d+", piece) for piece in pieces):
+            raise UserError(f"--vary {text}: commas part the values, so write 1000, not 1,000, and 0.01, not 0,01.")
+        varied[name] = list(dict.fromkeys(Settings.read_one(name, piece) for piece in pieces))
     return varied

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 import seaborn as sns
@@ -15,32 +16,30 @@ from snakelab.studies.designs import BOARD_SIDES, HOME_SIDE, SEARCHED, STUDY_RAT
 from snakelab.studies.report import Report
 
 
-def _comparison(report: Report, title: str, study_best: list[int] | None = None) -> None:
+def _comparison(report: Report, title: str, in_2019: dict[str, list[Any]] | None = None, note: str = "") -> None:
+    """The standard report. `in_2019` has further columns for the table, with a cell for each arm."""
     report.heading(title)
     report.ranking()
-    beside = dict(zip(report.runs["arm"].unique(), study_best, strict=True)) if study_best else None
-    report.score_table(study_best=beside)
-    if beside:
-        _against_the_study(report, beside)
+    report.score_table(beside=pd.DataFrame(in_2019, report.runs["arm"].unique(), dtype=object) if in_2019 else None)
+    if in_2019:
+        report.text(
+            "The 2019 figures are of one run each, of 150 games on 20×20 at the scripts' original constants, so they "
+            f"are as uncertain as any one run here. Their lowest score was 0 everywhere. {note}"
+        )
     report.curves()
     report.dots()
     report.endings_table()
 
 
-def _against_the_study(report: Report, study_best: dict[str, int]) -> None:
-    outside = [
-        f"{arm} ({study_best[arm]}, against {runs['best'].min():.0f} to {runs['best'].max():.0f} here)"
-        for arm, runs in report.arms().items()
-        if not runs["best"].min() <= study_best[arm] <= runs["best"].max()
-    ]
-    report.finding(
-        "The 2019 study made one run of each setting, and its lowest score was 0 in all. Its best score lies "
-        + (
-            f"outside the range of these runs for {'; '.join(outside)}."
-            if outside
-            else "within the range of these runs."
-        )
-    )
+def _write_learning_rate(report: Report) -> None:
+    best, late = zip(*STUDY_RATES.values(), strict=True)
+    columns = {"2019 best": list(best), "2019 late games": [mean or "" for mean in late]}
+    _comparison(report, "Learning rate", columns, "The late games are the about 30 that the study prints.")
+
+
+def _write_rewards(report: Report) -> None:
+    columns = {"2019 best": list(STUDY_REWARDS.values())}
+    _comparison(report, "Rewards", columns, "The figure for food 30, crash -20 is from a screenshot at game 80.")
 
 
 def _percent(shares: pd.Series) -> str:
@@ -130,19 +129,19 @@ def write_search(report: Report, label: str, winner: Settings) -> None:
         report.finding("\n".join(["```", f"# in {script}", *lines, "```"]))
 
     report.heading("The finalists, retested on fresh seeds")
-    report.text("A trial's own score flatters it, since the trials were picked for that score.")
+    report.text("A trial's own score flatters it, since the trials were picked for it. A diverged run counts as 0.")
     in_search = trials.set_index("arm")["greedy_mean"]
     rows = [
         [
             arm,
             f"{in_search.get(arm, 0):.1f}",
-            mean_of(runs["greedy_mean"]),
+            mean_of(runs["greedy_mean"].fillna(0)),
             *(show(runs[name].iloc[0]) for name in SEARCHED),
         ]
-        for arm, runs in report.arms("retest").items()
+        for arm, runs in report.runs[report.runs["stage"] == "retest"].groupby("arm", sort=False)
     ]
     report.table(["Trial", "In the search", "Retested", *(name.replace("_", " ") for name in SEARCHED)], rows)
-    if rows:
+    if report.arms("retest"):
         report.curves("retest")
     report.heading("The search")
     with figure_saved_as(report.picture("search.png", "Every trial"), height=4.5) as figure:
@@ -166,8 +165,8 @@ def _as_python(value: object) -> str:
 
 
 WRITERS: dict[str, Callable[[Report], None]] = {
-    "learning-rate": lambda report: _comparison(report, "Learning rate", list(STUDY_RATES.values())),
-    "rewards": lambda report: _comparison(report, "Rewards", list(STUDY_REWARDS.values())),
+    "learning-rate": _write_learning_rate,
+    "rewards": _write_rewards,
     "board-size": _write_board_size,
     "growing-board": _write_growing_board,
     "sweep": lambda report: _comparison(report, "Sweep"),

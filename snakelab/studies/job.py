@@ -30,9 +30,9 @@ Result = dict[str, Any]
 _CODE = (
     "snakeClass.py",
     "DQN.py",
-    "snakekit/compiled.py",
-    "snakekit/learner.py",
-    "snakekit/memory.py",
+    *(f"snakekit/{name}.py" for name in ("backend", "compiled", "learner", "memory", "state")),
+    *(f"snakekit/{name}.py" for name in ("hdf5_weights", "model_files")),
+    "snakelab/agents.py",
     "snakelab/measure.py",
     "snakelab/studies/job.py",
 )

@@ -19,14 +19,14 @@ from snakelab.intervals import Estimate, difference_of, mean_of
 from snakelab.studies.job import GREEDY_GAMES
 
 _MOST_CURVES = 10
+_MOST_ROWS_OF_DOTS = 60
 
 
 class Report:
     """Collects a report's parts in order. Every sentence and figure comes from `runs`."""
 
-    def __init__(self, folder: Path, base: Settings, runs: pd.DataFrame) -> None:
+    def __init__(self, folder: Path, runs: pd.DataFrame) -> None:
         self.folder = folder
-        self.base = base
         self.runs = runs
         self._parts: list[str] = []
         self._for_console: list[str] = []
@@ -67,7 +67,7 @@ class Report:
         self._parts.append(f"![{caption}]({name})")
         return self.folder / name
 
-    def score_table(self, stage: str | None = None, study_best: dict[str, int] | None = None) -> None:
+    def score_table(self, stage: str | None = None, beside: pd.DataFrame | None = None) -> None:
         header = ["Setting", "Runs", "Lowest", "Best", "Highest of all", f"Last {LATE_GAMES}", "Greedy mean"]
         rows = [
             [
@@ -76,11 +76,11 @@ class Report:
                 *(mean_of(runs[column]) for column in ("lowest", "best")),
                 int(runs["best"].max()),
                 *(mean_of(runs[column]) for column in ("last_50", "greedy_mean")),
-                *([study_best[arm]] if study_best else []),
+                *([] if beside is None else beside.loc[arm]),
             ]
             for arm, runs in self.arms(stage).items()
         ]
-        self.table(header + ["2019 best"] * bool(study_best), rows)
+        self.table(header + ([] if beside is None else list(beside)), rows)
 
     def endings_table(self) -> None:
         self.heading("How games end")
@@ -122,13 +122,15 @@ class Report:
                 sns.lineplot(x=mean.index + 1, y=mean, ax=axes, label=arm, linewidth=2)
                 colour = axes.lines[-1].get_color()
                 axes.fill_between(mean.index + 1, mean - margin, mean + margin, color=colour, alpha=0.15, lw=0)
-            which = f"the {len(shown)} best settings" if len(shown) < len(arms) else "seeds"
+            which = f" (the {len(shown)} best of {len(arms)} settings)" if len(shown) < len(arms) else ""
             axes.set(xlabel="Game", ylabel=f"Score, mean of the last {ROLLING_GAMES} games", ylim=(0, None))
-            axes.set_title(f"Training: mean and 95% band over {which}")
+            axes.set_title(f"Training: mean and 95% band over seeds{which}")
             axes.legend(loc="upper left", fontsize=10)
 
     def dots(self, stage: str | None = None) -> None:
-        arms = dict(list(self.arms(stage).items())[:60])
+        arms = self.arms(stage)
+        if len(arms) > _MOST_ROWS_OF_DOTS:
+            return
         path = self.picture("greedy.png", "Greedy play of every run")
         with figure_saved_as(path, height=1.5 + 0.45 * len(arms)) as figure:
             axes = figure.subplots()

@@ -36,6 +36,14 @@ def _propose(trial: optuna.Trial) -> dict[str, Any]:
     }
 
 
+def count_runs(trials: int, seeds: int) -> int:
+    return trials + min(trials, FINALISTS) * len(_retest_seeds(seeds)) + seeds
+
+
+def _retest_seeds(seeds: int) -> range:
+    return range(_RETEST_SEED, _RETEST_SEED + math.ceil(0.4 * seeds))
+
+
 def search(runner: Runner, base: Settings, trials: int, seeds: int) -> tuple[pd.DataFrame, str, Settings]:
     """Every run, the winner's label, and its settings.
 
@@ -56,8 +64,7 @@ def search(runner: Runner, base: Settings, trials: int, seeds: int) -> tuple[pd.
         tried |= {arm.label: arm.settings for arm in arms}
 
     # The best of many noisy trials was partly lucky, and so is the best finalist: hence two more stages.
-    retest_seeds = range(_RETEST_SEED, _RETEST_SEED + math.ceil(0.4 * seeds))
-    finalists = [Arm(label, tried[label], retest_seeds) for label in _ranked(pd.concat(tables))[:FINALISTS]]
+    finalists = [Arm(label, tried[label], _retest_seeds(seeds)) for label in _ranked(pd.concat(tables))[:FINALISTS]]
     tables.append(run_arms(runner, finalists, "retest"))
     winner = _ranked(tables[-1])[0]
     confirm_seeds = range(_CONFIRM_SEED, _CONFIRM_SEED + seeds)

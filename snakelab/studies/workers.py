@@ -11,12 +11,18 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from typing import Any
 
+import psutil
+
 from snakekit.console import UserError
 from snakelab.studies.job import code_fingerprint
 
+_BYTES_PER_WORKER = 800_000_000
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+def jobs_that_fit() -> int:
+    """One for each core, as far as the memory goes."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(cores, psutil.virtual_memory().available // _BYTES_PER_WORKER))
 
 
 @contextlib.contextmanager
@@ -60,7 +66,7 @@ class _LocalWorkers(Executor):
 
 @contextlib.contextmanager
 def _ignoring_ctrl_c() -> Iterator[None]:
-    """A process started in here ignores Ctrl-C from its first moment, before its initialiser has run."""
+    """On Linux and macOS, a process started in here ignores Ctrl-C even before its initialiser has run."""
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         yield

@@ -1,0 +1,44 @@
+"""What earlier releases wrote must open in this one. Never write the files in tests/data/format-* again."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import DATA, POSITIONS, snapshot
+
+import snakeClass
+from snakeClass import Game
+from snakekit.backend import keras
+from snakelab import cli
+from snakelab.agents import load_agent
+from snakelab.studies.runner import Runner, study_folder
+
+
+@pytest.fixture(params=["format-1"], autouse=True)
+def saved(request, _in_own_folder):
+    shutil.copytree(DATA / request.param, ".", dirs_exist_ok=True)
+
+
+def test_a_saved_run_resumes_and_plots():
+    before = Path("run/scores.csv").read_text()
+    assert snakeClass.main(["--resume", "run", "--games", "5"]) == 0
+    after = Path("run/scores.csv").read_text()
+    assert after.startswith(before)
+    assert (len(before.splitlines()), len(after.splitlines())) == (4, 6)
+    assert cli.main(["plot", "run"]) == 0
+
+
+def test_a_saved_agent_plays_as_keras_says():
+    agent, model = load_agent("run/agent.keras"), keras.models.load_model("run/agent.keras")
+    moves = [agent.act(Game.from_position(20, 20, p["body"], p["heading"], p["food"])) for p in POSITIONS]
+    assert moves == model(keras.ops.array([p["state"] for p in POSITIONS], "float32")).numpy().argmax(1).tolist()
+
+
+def test_a_saved_study_opens_with_all_its_results():
+    results = snapshot("study/results")
+    with study_folder(Path("study"), "sweep"):
+        runner = Runner(Path("study"), None, 0, None, None)
+        means = [runner._saved_result(path.stem)["greedy"]["mean"] for path in results]
+    assert sorted(means) == sorted(pd.read_csv("study/runs.csv")["greedy_mean"])
+    assert snapshot("study/results") == results
