@@ -146,7 +146,7 @@ def write_search(report: Report, label: str, winner: Settings) -> None:
     report.heading("The search")
     with figure_saved_as(report.picture("search.png", "Every trial"), height=4.5) as figure:
         axes = figure.subplots()
-        sns.scatterplot(x=trials["seed"] + 1, y=trials["greedy_mean"], hue=trials["output_activation"], ax=axes)
+        sns.scatterplot(x=trials["seed"] + 1, y=trials["greedy_mean"], hue=trials["hidden_layers"], ax=axes)
         axes.step(
             trials["seed"] + 1,
             trials["greedy_mean"].cummax(),

@@ -23,16 +23,17 @@ def _propose(trial: optuna.Trial) -> dict[str, Any]:
         return float(f"{number:.2g}")
 
     return {
-        "learning_rate": two_digits(trial.suggest_float("learning_rate", 2e-5, 2e-3, log=True)),
-        "gamma": round(1 - trial.suggest_float("1 - gamma", 0.02, 0.7, log=True), 2),
-        "food_reward": two_digits(trial.suggest_float("food_reward", 1, 30, log=True)),
-        "crash_reward": -two_digits(trial.suggest_float("crash_penalty", 1, 100, log=True)),
-        "hidden_layers": trial.suggest_categorical("hidden_layers", ["128", "64x64", "120x120x120"]),
-        "dropout": trial.suggest_categorical("dropout", [0, 0.15]),
-        "output_activation": trial.suggest_categorical("output_activation", ["linear", "softmax"]),
-        "replay_samples": trial.suggest_int("replay_samples", 500, 2000, step=500),
-        "epsilon_start": round(trial.suggest_float("epsilon_start", 0.1, 1, step=0.1), 1),
-        "epsilon_games": trial.suggest_int("epsilon_games", 20, 140, step=20),
+        "learning_rate": two_digits(trial.suggest_float("learning_rate", 3e-5, 1e-3, log=True)),
+        "gamma": round(1 - trial.suggest_float("1 - gamma", 0.03, 0.5, log=True), 2),
+        "food_reward": two_digits(trial.suggest_float("food_reward", 1, 10, log=True)),
+        "crash_reward": -two_digits(trial.suggest_float("crash_penalty", 1, 50, log=True)),
+        "hidden_layers": trial.suggest_categorical("hidden_layers", ["32x32", "64x64", "120x120x120"]),
+        "dropout": trial.suggest_categorical("dropout", [0, 0.05]),
+        # Softmax runs are a lottery: a search among them chases lucky seeds, not good settings.
+        "output_activation": "linear",
+        "replay_samples": trial.suggest_int("replay_samples", 500, 1500, step=500),
+        "epsilon_start": round(trial.suggest_float("epsilon_start", 0.2, 1, step=0.2), 1),
+        "epsilon_games": trial.suggest_int("epsilon_games", 40, 140, step=20),
     }
 
 
