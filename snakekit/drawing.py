@@ -76,6 +76,7 @@ def draw_board(surface: pygame.Surface, area: pygame.Rect, game: GameView) -> No
     cell = min(area.width / game.width, area.height / game.height)
     tiles = _tiles(game.width, game.height, cell)
     board = surface.blit(tiles, tiles.get_rect(center=area.center))
+    pygame.draw.rect(surface, OFF, board.inflate(4, 4), width=2, border_radius=3)
     gap = int(cell * 0.12)
 
     def square(position: Cell) -> pygame.Rect:

@@ -36,7 +36,7 @@ def run_study(flags: argparse.Namespace) -> int:
         study_folder(folder, flags.name),
     ):
         say(describe({name: value for name, value in base.values().items() if name not in designs.NEVER_VARIED}))
-        say(f"Using the scripts in {Path(snakeClass.__file__).parent}, {slots} runs at a time.")
+        say(f"Using the scripts in {Path(snakeClass.__file__).parent}. Runs at a time: {slots}.")
         try:
             with tqdm(total=_count_runs(flags, arms), unit="run", smoothing=0.05, leave=False) as progress:
                 report = _run_and_write(flags, Runner(folder, executor, slots, stop, progress), base, arms)
