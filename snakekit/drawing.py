@@ -189,8 +189,8 @@ def _draw_scores(surface: pygame.Surface, area: pygame.Rect, scene: Scene) -> No
     pitch = chart.width / max(len(scores), 30)
     for place, score in enumerate(scores):
         height = max(1, round(chart.height * score / top))
-        bar = (chart.x + place * pitch, chart.bottom - height, max(1, pitch - 1), height)
-        surface.fill(TEAL, bar)
+        bar = (chart.x + place * pitch, chart.bottom - height, pitch - 1 if pitch > 5 else pitch + 1, height)
+        surface.fill(BLUE, bar)
 
 
 def _draw_keys(surface: pygame.Surface, keys: Sequence[tuple[str, str]]) -> None:
