@@ -75,7 +75,7 @@ def _name_install_line(error: ModuleNotFoundError) -> str:
     package = (error.name or "").partition(".")[0]
     if package in ("dask", "distributed"):
         line = 'pip install -e ".[cluster]"'
-    elif package in ("gymnasium", "optuna", "psutil", "scipy", "statsmodels", "tqdm"):
+    elif package in ("gymnasium", "optuna", "psutil", "statsmodels", "tqdm"):
         line = 'pip install -e ".[lab]"'
     elif package in ("tensorflow", "keras", "h5py", "pandas", "pygame", "matplotlib", "seaborn", "PIL"):
         line = "pip install -r requirements.txt"

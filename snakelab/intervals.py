@@ -1,11 +1,11 @@
 """Means and differences with their 95% intervals."""
 
+import functools
 import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 
 class Estimate(NamedTuple):
@@ -26,7 +26,7 @@ class Estimate(NamedTuple):
 def mean_of(values: Iterable[float]) -> Estimate:
     """Student's t interval."""
     mean, variance, count = _moments(values)
-    return Estimate(mean, float(stdtrit(count - 1, 0.975)) * math.sqrt(variance))
+    return Estimate(mean, _t_975(count - 1) * math.sqrt(variance))
 
 
 def difference_of(values: Iterable[float], others: Iterable[float]) -> Estimate:
@@ -36,7 +36,18 @@ def difference_of(values: Iterable[float], others: Iterable[float]) -> Estimate:
     if not total > 0:
         return Estimate(mean - other_mean, total)
     freedom = total**2 / (variance**2 / (count - 1) + other_variance**2 / (other_count - 1))
-    return Estimate(mean - other_mean, float(stdtrit(freedom, 0.975)) * math.sqrt(total))
+    return Estimate(mean - other_mean, _t_975(freedom) * math.sqrt(total))
+
+
+@functools.lru_cache
+def _t_975(freedom: float) -> float:
+    """Where Student's t has 97.5% to its left. Summed up here, so that `evaluate` works without SciPy."""
+    if freedom < 1:
+        return math.nan
+    edges, step = np.linspace(0, 13, 13_001, retstep=True)  # one degree of freedom reaches furthest, to 12.71
+    peak = math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)) / math.sqrt(math.pi * freedom)
+    density = peak * (1 + (edges[1:] - step / 2) ** 2 / freedom) ** (-(freedom + 1) / 2)
+    return float(np.interp(0.475, density.cumsum() * step, edges[1:]))
 
 
 def _moments(values: Iterable[float]) -> tuple[float, float, int]:

@@ -69,7 +69,8 @@ def test_greedy_breaks_ties_up_down_right_and_stays_safe(head, food, action):
 def test_intervals_match_the_textbook():
     from scipy import stats
 
-    assert mean_of([1, 2, 3]) == pytest.approx((2, 4.303 / 3**0.5), abs=1e-3)
+    for values in (range(2), range(3), range(10), range(100_000)):
+        assert mean_of(values).margin == pytest.approx(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values), 1e-5)
     assert str(mean_of([4])) == "4.0"
     low, high = stats.ttest_ind([1, 2, 6], [7, 8, 8, 9], equal_var=False).confidence_interval()
     assert difference_of([1, 2, 6], [7, 8, 8, 9]) == pytest.approx((-5, (high - low) / 2))
