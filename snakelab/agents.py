@@ -13,6 +13,8 @@ from snakekit.state import ACTIONS, STRAIGHT, names_of
 
 __all__ = ["Agent", "load_agent"]
 
+_MOST_STATES_KEPT = 10_000
+
 
 class Agent:
     """A player that neither learns nor explores."""
@@ -32,9 +34,16 @@ class Agent:
 class _NetworkAgent(Agent):
     def __init__(self, network: Callable[[np.ndarray], np.ndarray]) -> None:
         self._network = network
+        self._moves: dict[bytes, int] = {}  # by state: the same few hundred come up again and again
 
     def _act_in_each(self, games: Sequence[Game]) -> list[int]:
-        return self._network(np.array([DQNAgent.get_state(game) for game in games])).argmax(axis=1).tolist()
+        if len(self._moves) > _MOST_STATES_KEPT:
+            self._moves.clear()
+        states = [np.asarray(DQNAgent.get_state(game), np.float32).tobytes() for game in games]
+        if new := [state for state in dict.fromkeys(states) if state not in self._moves]:
+            outputs = self._network(np.frombuffer(b"".join(new), np.float32).reshape(len(new), -1))
+            self._moves.update(zip(new, outputs.argmax(axis=1).tolist(), strict=True))
+        return [self._moves[state] for state in states]
 
     def _explain(self, game: Game) -> tuple[np.ndarray, Sequence[float]]:
         state = DQNAgent.get_state(game)

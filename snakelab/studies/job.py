@@ -83,12 +83,7 @@ def _train_and_play(job: Job) -> Result:
     settings = job.settings
     agent = _starting_agent(job)
     records = list(train(agent, settings))
-
-    @functools.lru_cache(maxsize=10_000)  # a few hundred states come up again and again
-    def q_values(state: bytes) -> list[float]:
-        return agent.q_values(np.frombuffer(state, np.float32))
-
-    player = _NetworkAgent(lambda states: np.array([q_values(row.tobytes()) for row in states.astype(np.float32)]))
+    player = _NetworkAgent(lambda states: np.array([agent.q_values(state) for state in states]))
 
     def play(board: Settings) -> dict[str, Any]:
         seeds = (f"greedy {settings.seed} {number}" for number in range(GREEDY_GAMES))
