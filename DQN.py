@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from snakekit.backend import keras, tf
+from snakekit.backend import keras, seed_keras, tf
 from snakekit.learner import Learner
 from snakekit.memory import Memory
 from snakekit.rules import Choice, Layers, Number
@@ -51,7 +51,7 @@ class DQNAgent:
         self.inputs = len(self.get_state(game))
         self.memory = Memory(self.settings.memory_size, self.inputs)
         self.random = np.random.default_rng(seed)
-        keras.utils.set_random_seed(int(self.random.integers(2**31)))  # first weights, and dropout
+        seed_keras(int(self.random.integers(2**31)))
 
         self.model = self.network()
         self._optimizer = keras.optimizers.Adam(self.settings.learning_rate)

@@ -5,6 +5,7 @@ import functools
 import gc
 import importlib
 import os
+import random
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -55,6 +56,15 @@ def _hidden(*modules: str) -> Iterator[None]:
     finally:
         for name in absent:
             del sys.modules[name]
+
+
+def seed_keras(seed: int) -> None:
+    """Fix the first weights and the dropout of the layers that are built next."""
+    keras.utils.set_random_seed(seed)
+    # Keras draws each layer's seed from Python's global generator, and so do Dask's threads. Give it its own.
+    drawer = sys.modules.get("keras.src.random.seed_generator")
+    if hasattr(drawer, "python_random"):
+        vars(drawer)["python_random"] = random.Random(seed)
 
 
 class _LazyModule:

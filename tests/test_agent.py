@@ -1,4 +1,5 @@
 import json
+import random
 
 import numpy as np
 import pytest
@@ -79,6 +80,16 @@ def test_agents_share_compiled_code_and_nothing_else():
     for change in ({"seed": 4}, {"gamma": 0.1}, {"learning_rate": 0.01}, {"crash_reward": 5}):
         assert not np.array_equal(trained_weights(SMALL.but(**change)), expected)
     np.testing.assert_array_equal(trained_weights(SMALL, second), expected)
+
+
+def test_others_who_draw_random_numbers_meanwhile_change_nothing():
+    class Disturbed(DQNAgent):
+        def network(self):
+            random.random()
+            return super().network()
+
+    disturbed = Disturbed(Game(), SMALL, SMALL.seed)
+    np.testing.assert_array_equal(trained_weights(SMALL, disturbed), trained_weights(SMALL))
 
 
 def test_an_edited_update_that_reads_a_setting_gets_each_agents_own():
