@@ -272,6 +272,8 @@ def test_a_study_can_start_from_an_agent_whose_name_stays_text(finished_run, in_
         (["sweep", "--vary", "gamma=1", "--vary", "GAMMA=0"], "twice"),
         (["sweep", "--seeds", "300", "--vary", "games=" + ",".join(map(str, range(1, 99)))], "limit of 10,000"),
         (["learning-rate", "--learning-rate", "0.1"], "varies LEARNING_RATE itself"),
+        (["factorial", "--weights", "reference"], "fixes OUTPUT_ACTIVATION"),
+        (["sweep", "--vary", "hidden_layers=8", "--weights", "reference"], "fixes HIDDEN_LAYERS"),
         (["growing-board", "--grow-limit", "20"], "cannot grow"),
         (["rewards", "--seeds", "0"], "from 1 to 300"),
         (["rewards", "--settings", "nowhere.json"], "no file"),

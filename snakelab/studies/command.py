@@ -99,8 +99,10 @@ def _arms(flags: argparse.Namespace, base: Settings) -> list[Arm]:
         arms = designs.sweep_arms(base, seeds, designs.read_vary(flags.vary))
     if any(arm.settings.weights != base.weights for arm in arms):
         arms = [dataclasses.replace(arm, settings=_checked_start(arm.settings)) for arm in arms]
-    elif base.weights and any(arm.settings.hidden_layers != base.hidden_layers for arm in arms):
-        raise UserError("The agent in WEIGHTS fixes HIDDEN_LAYERS, so it cannot vary. Add --weights none.")
+    elif base.weights:
+        for name in ("hidden_layers", "output_activation"):
+            if any(getattr(arm.settings, name) != getattr(base, name) for arm in arms):
+                raise UserError(f"The agent in WEIGHTS fixes {name.upper()}, so it cannot vary. Add --weights none.")
     if flags.name != "growing-board":  # there, the board's flags set where growth starts
         for name in Settings.given_in(flags):
             if len({getattr(arm.settings, name) for arm in arms}) > 1:
