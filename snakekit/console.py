@@ -6,9 +6,11 @@ import io
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NoReturn
 
 
@@ -43,6 +45,12 @@ def command_line(*words: object) -> str:
     return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
 
 
+def python_command(*words: object) -> str:
+    """A command to paste that starts this same Python."""
+    is_on_path = Path(shutil.which("python") or "").parent == Path(sys.executable).parent
+    return command_line("python" if is_on_path else sys.executable, *words)
+
+
 def exit_code_of(command: Callable[[], int]) -> int:
     """Run a whole command, turning mistakes and disk faults into one message and an exit code."""
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -75,7 +83,7 @@ def _name_install_line(error: ModuleNotFoundError) -> str:
     package = (error.name or "").partition(".")[0]
     if package in ("dask", "distributed"):
         line = 'pip install -e ".[cluster]"'
-    elif package in ("gymnasium", "optuna", "psutil", "statsmodels", "tqdm"):
+    elif package in ("gymnasium", "numba", "optuna", "psutil", "statsmodels", "tqdm"):
         line = 'pip install -e ".[lab]"'
     elif package in ("tensorflow", "keras", "h5py", "pandas", "pygame", "matplotlib", "seaborn", "PIL"):
         line = "pip install -r requirements.txt"

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -143,9 +144,9 @@ def _draw_senses(surface: pygame.Surface, area: pygame.Rect, state: ArrayLike) -
 
 
 def _draw_many_senses(surface: pygame.Surface, area: pygame.Rect, senses: list[tuple[str, float]]) -> None:
-    lines = 12
+    lines = 14
     for place, (name, value) in enumerate(senses[: 3 * lines]):
-        x, y = area.x + place // lines * 121, area.y + place % lines * 12 + 5
+        x, y = area.x + place // lines * 121, area.y + place % lines * 11 + 1
         surface.fill(OFF, (x, y - 3, 18, 7))
         surface.fill(BLUE if value > 0 else RED, (x, y - 3, round(18 * min(1, abs(value))), 7))
         write(surface, name.replace("_", " ")[:18], 16, TEXT if value else FAINT, midleft=(x + 23, y))
@@ -153,7 +154,8 @@ def _draw_many_senses(surface: pygame.Surface, area: pygame.Rect, senses: list[t
 
 def _draw_outputs(surface: pygame.Surface, area: pygame.Rect, scene: Scene) -> None:
     outputs = scene.outputs
-    low, high = min([0, *outputs]), max([1, *outputs])
+    finite = [value for value in outputs if math.isfinite(value)]
+    low, high = min([0, *finite]), max([1, *finite])
     for action, name in enumerate(_MOVES):
         y = area.y + 16 + 32 * action
         is_chosen = action == scene.action
@@ -163,18 +165,14 @@ def _draw_outputs(surface: pygame.Surface, area: pygame.Rect, scene: Scene) -> N
         write(surface, name, 22, colour, midleft=(area.x + 16, y))
         track = pygame.Rect(area.x + 88, y - 8, 200, 16)
         pygame.draw.rect(surface, TILE, track, border_radius=4)
-        if outputs and np.isfinite(outputs).all():
-            zero, end = (track.x + (value - low) / (high - low) * track.width for value in (0, outputs[action]))
+        value = outputs[action] if outputs else math.nan
+        if value == -math.inf:  # how a champion marks a move that it may not choose
+            write(surface, "fatal", 22, RED, midright=(area.right, y))
+        elif math.isfinite(value):
+            zero, end = (track.x + (place - low) / (high - low) * track.width for place in (0, value))
             bar = (min(zero, end), track.y, max(2, abs(end - zero)), track.height)
             pygame.draw.rect(surface, GREEN if is_chosen else TEAL, bar, border_radius=4)
-            value = outputs[action]
-            write(
-                surface,
-                f"{value:.3f}" if abs(value) < 100 else f"{value:.3g}",
-                22,
-                colour,
-                midright=(area.right, y),
-            )
+            write(surface, f"{value:.3f}" if abs(value) < 100 else f"{value:.3g}", 22, colour, midright=(area.right, y))
     if outputs and scene.action is not None and outputs[scene.action] < max(outputs):
         write(surface, "random move", 18, GOLD, topright=(area.right, area.y - 24))
 

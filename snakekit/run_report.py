@@ -1,13 +1,11 @@
 """The end of a run: save everything, draw the curve, and sum up."""
 
-import shutil
 import sys
 from collections import Counter
-from pathlib import Path
 from statistics import fmean
 
 from snakekit.backend import quick_imports
-from snakekit.console import command_line, say
+from snakekit.console import python_command, say
 from snakekit.run_folder import RunFolder, Trainee
 
 LATE_GAMES = 50  # the end of a run, by which it is judged
@@ -29,11 +27,9 @@ def report_run(folder: RunFolder, agent: Trainee) -> None:
     say(f"Saved in {folder.path}: {', '.join(names)}")
     if len(scores) < settings["games"]:
         say(f"Stopped after game {len(scores)} of {settings['games']}. To go on:")
-        say("  " + command_line(*_program(), "--resume", folder.path))
+        say("  " + python_command(*_program(), "--resume", folder.path))
 
 
 def _program() -> list[str]:
-    is_on_path = Path(shutil.which("python") or "").parent == Path(sys.executable).parent
-    python = "python" if is_on_path else sys.executable
     as_script = sys.argv[0].endswith("snakeClass.py") and "-m" not in sys.orig_argv
-    return [python, sys.argv[0]] if as_script else [python, "-m", "snakeClass"]
+    return [sys.argv[0]] if as_script else ["-m", "snakeClass"]

@@ -32,45 +32,54 @@ def open_run(
         description="Train a Q-learning agent to play Snake, and plot its scores.",
         epilog=_EXAMPLES,
     )
-    where = parser.add_mutually_exclusive_group()
-    where.add_argument("--out", type=Path, metavar="DIR", help="a new or empty folder [runs/<time>]")
-    where.add_argument("--resume", type=Path, metavar="DIR", help="go on with the run in this folder")
+    add_folder_flags(parser)
     settings_class.add_flags(parser, settings_class.names())
     flags = parser.parse_args(arguments)
     given = settings_class.given_in(flags)
 
     if flags.resume:
-        settings = _resumed_settings(settings_class, flags.resume, given)
+        settings = resumed_settings(settings_class, flags.resume / SETTINGS_FILE, given, MAY_CHANGE_ON_RESUME)
     else:
         settings = with_seed(settings_class(**given))
         settings = with_starting_agent(settings, senses_of(settings))
-    for package in ("tensorflow", "seaborn"):  # they load late, the second only after the last game
-        if not find_spec(package):
-            raise ModuleNotFoundError(name=package)
+    require_packages("tensorflow", "seaborn")
 
-    with _locked_directory(flags) as path:
+    with run_directory(flags, SETTINGS_FILE) as path:
         folder = RunFolder(path, settings, senses_of(settings))
         if flags.resume:
             _announce_resume(folder, given)
         settings.save(path / SETTINGS_FILE)
         say(describe(settings.values()))
         say(f"Saving to {path}. Loading TensorFlow...")
-        try:
-            yield settings, folder
-        finally:
-            if not flags.resume and not (path / CHECKPOINT_FILE).exists():
-                (path / SETTINGS_FILE).unlink(missing_ok=True)  # it never began, so the folder is free again
+        yield settings, folder
+
+
+def add_folder_flags(parser: argparse.ArgumentParser) -> None:
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--out", type=Path, metavar="DIR", help="a new or empty folder [runs/<time>]")
+    where.add_argument("--resume", type=Path, metavar="DIR", help="go on with the run in this folder")
+
+
+def require_packages(*packages: str) -> None:
+    """Find out now, and not after the long work, that a package which loads late is missing."""
+    for package in packages:
+        if not find_spec(package):
+            raise ModuleNotFoundError(name=package)
 
 
 @contextlib.contextmanager
-def _locked_directory(flags: argparse.Namespace) -> Iterator[Path]:
-    """The folder that --out or --resume names, or a new one."""
+def run_directory(flags: argparse.Namespace, settings_file: str) -> Iterator[Path]:
+    """Lock the folder that --out or --resume names, or a new one."""
     path = flags.resume or flags.out or timestamped_folder(Path("runs"))
     advice = "Give --out a new folder."
-    if (path / SETTINGS_FILE).exists():
+    if (path / settings_file).exists():
         advice += f" To go on with that run: {command_line('--resume', path)}"
     with locked(path) if flags.resume else claim_empty_folder(path, advice):
-        yield path
+        try:
+            yield path
+        finally:
+            if not flags.resume and not (path / CHECKPOINT_FILE).exists():
+                (path / settings_file).unlink(missing_ok=True)  # it never began, so the folder is free again
 
 
 def with_seed(settings: S) -> S:
@@ -95,12 +104,14 @@ def with_starting_agent(settings: S, senses: Sequence[str]) -> S:
     return settings.but(**from_file)
 
 
-def _resumed_settings(settings_class: type[S], path: Path, given: dict[str, Any]) -> S:
-    if not (path / SETTINGS_FILE).is_file():
-        raise UserError(f"{path} is not a run folder: it has no {SETTINGS_FILE}. Check the path after --resume.")
-    saved = settings_class.load(path / SETTINGS_FILE)
+def resumed_settings(settings_class: type[S], file: Path, given: dict[str, Any], may_change: Sequence[str]) -> S:
+    if not file.is_file():
+        raise UserError(
+            f"{file.parent} is not a run folder of this command: it has no {file.name}. Check the path after --resume."
+        )
+    saved = settings_class.load(file)
     for name, value in given.items():
-        if name not in MAY_CHANGE_ON_RESUME and value != getattr(saved, name):
+        if name not in may_change and value != getattr(saved, name):
             raise UserError(
                 f"{name.upper()} cannot change on resume: this run has {show(getattr(saved, name))}. "
                 f"Leave out {flag_of(name)}, or start a new run."

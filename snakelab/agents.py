@@ -79,7 +79,7 @@ class _GreedyAgent(Agent):
 def load_agent(agent: str | Path, seed: int | None = None, game: Game | None = None) -> Agent:
     """An agent from a file, a run folder, a shipped agent's name, "random" or "greedy".
 
-    Only "random" uses the seed. `game` matters only to a `get_state` whose size depends on the board.
+    Only "random" uses the seed. `game` is a sample of those to be played, which the agent must fit.
     An agent that cannot be loaded raises a ValueError that says why.
     """
     if agent == "random":
@@ -88,5 +88,9 @@ def load_agent(agent: str | Path, seed: int | None = None, game: Game | None = N
         return _GreedyAgent()
     path = find_agent_file(agent)
     network = read_network(path)
+    if network.kind == "champion":
+        from snakelab.champion.agent import Champion  # here, because only it needs Numba
+
+        return Champion(network, path, game or Game())
     check_fits_get_state(network, path, names_of(DQNAgent.get_state(game or Game())))
     return _NetworkAgent(network)

@@ -9,11 +9,12 @@ from snakeClass import Settings
 from snakekit.backend import quick_imports
 from snakekit.console import Parser, exit_code_of, say
 from snakekit.rules import Number
-from snakekit.run_setup import with_seed
+from snakekit.run_setup import add_folder_flags, with_seed
 from snakelab.agents import load_agent
+from snakelab.champion.settings import ChampionSettings
 from snakelab.studies.designs import NEVER_VARIED, SEARCHED, STUDIES
 
-_AGENT = "a file, a run folder, a shipped agent (reference, tuned), or a baseline (random, greedy)"
+_AGENT = "a file, a run folder, a shipped agent (reference, tuned, champion), or a baseline (random, greedy)"
 _BOARD = ("board_width", "board_height", "grow_share", "grow_limit")
 _EXAMPLES = {
     "watch": ["", "runs/my-run --board-width 30 --board-height 30"],
@@ -23,6 +24,7 @@ _EXAMPLES = {
     "plot": ["runs/first runs/second old-log.txt --out rates.png"],
     "study": ["learning-rate --seeds 10", "sweep --vary gamma=0.5,0.9,0.99 --seeds 5 --out studies/gamma"],
     "tune": ["--trials 60 --out studies/tune"],
+    "champion": ["--minutes 10 --seed 1 --out runs/champion", "--resume runs/champion"],
 }
 
 
@@ -78,6 +80,14 @@ def _study(flags: argparse.Namespace) -> int:
     from snakelab.studies.command import run_study
 
     return run_study(flags)
+
+
+def _champion(flags: argparse.Namespace) -> int:
+    ChampionSettings.given_in(flags)  # a mistake shows before the slow imports
+    with quick_imports():
+        from snakelab.champion.command import train_champion
+
+    return train_champion(flags)
 
 
 def _settings(flags: argparse.Namespace) -> Settings:
@@ -149,6 +159,10 @@ def _parser() -> Parser:
             "--jobs", **_number(1, 256, None, "runs at once, about 0.8 GB each [one for each core, if they fit]")
         )
         where.add_argument("--cluster", metavar="tcp://HOST:PORT", help="run on this Dask cluster")
+
+    champion = command("champion", _champion, "train a second kind of agent, which fills the board")
+    add_folder_flags(champion)
+    ChampionSettings.add_flags(champion, ChampionSettings.names())
     return parser
 
 

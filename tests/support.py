@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 
 import h5py
@@ -69,6 +70,14 @@ def edited_copy(folder, **constants):
 
 def snapshot(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def rewrite_about(agent, new_file, **changes):
+    """A copy of an agent file that says something else about itself."""
+    with zipfile.ZipFile(agent) as old, zipfile.ZipFile(new_file, "w") as new:
+        about = json.dumps(json.loads(old.read("snake.json")) | changes)
+        for name in old.namelist():
+            new.writestr(name, about if name == "snake.json" else old.read(name))
 
 
 def random_weights(sizes, seed=0):

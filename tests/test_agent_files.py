@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
-from support import POSITIONS, PROJECT, damage, random_weights, write_keras_2
+from support import POSITIONS, PROJECT, damage, random_weights, rewrite_about, write_keras_2
 
 from snakeClass import Game
 from snakekit import network as network_module
@@ -129,9 +129,8 @@ def test_an_unfit_file_is_refused_by_cause(refused, cause, write):
 
 
 def test_an_agent_trained_on_other_senses_is_refused(finished_run, refused):
-    with zipfile.ZipFile(finished_run / "agent.keras") as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    zip_of("a.keras", members | {"snake.json": members["snake.json"].replace(b"food_up", b"tail_up")})
+    senses = [name.replace("food_up", "tail_up") for name in read_network(finished_run / "agent.keras").senses]
+    rewrite_about(finished_run / "agent.keras", "a.keras", senses=senses)
     assert "trained with tail_up where get_state now gives food_up" in refused(main, "evaluate", "a.keras")
 
 

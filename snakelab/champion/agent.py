@@ -1,0 +1,59 @@
+"""A trained champion, as a player of `Game`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from snakeClass import Game
+from snakekit.console import UserError
+from snakekit.network import Network
+from snakekit.state import named_state
+from snakelab.agents import Agent
+from snakelab.champion.arena import LARGEST_SIDE, positions_of
+from snakelab.champion.senses import sense
+from snakelab.champion.settings import SENSE_NAMES
+
+LOSS_PENALTY = 500  # in paces: on 20x20, losing is as bad as 45,000 wasted moves
+
+
+def forecasts_of(outputs: np.ndarray) -> np.ndarray:
+    """From the network's two outputs: the gain to come, and the risk of losing, which it gives as log-odds."""
+    gain, log_odds = np.moveaxis(outputs.astype(np.float64), -1, 0)
+    return np.stack([gain, np.exp(-np.logaddexp(0, -log_odds))], axis=-1)
+
+
+def q_values_of(forecasts: np.ndarray, safe: np.ndarray, penalty: float = LOSS_PENALTY) -> np.ndarray:
+    """Q = gain - penalty · risk. A move that is fatal at once has minus infinity."""
+    return np.where(safe, forecasts[..., 0] - penalty * forecasts[..., 1], -np.inf)
+
+
+class Champion(Agent):
+    """Makes the move with the highest Q-value, among those that aren't fatal at once."""
+
+    def __init__(self, network: Network, path: Path, game: Game) -> None:
+        self._names = tuple(network.senses or ())
+        if self._names not in SENSE_NAMES.values() or (network.sizes[0], network.sizes[-1]) != (len(self._names), 2):
+            raise UserError(f"{path} was trained with other senses than the champion has now. Undo that edit.")
+        self._network = network
+        _check_side(max(game.width, game.height, game._grow_limit if game._grow_share else 0))
+        self.act(Game())  # Numba compiles now, and not while a window waits
+
+    def _act_in_each(self, games: Sequence[Game]) -> list[int]:
+        return self._think(games)[1].argmax(axis=1).tolist()
+
+    def _explain(self, game: Game) -> tuple[np.ndarray, Sequence[float]]:
+        (senses,), (q_values,) = self._think([game])
+        return named_state(**dict(zip(self._names, senses[q_values.argmax()], strict=True))), q_values.tolist()
+
+    def _think(self, games: Sequence[Game]) -> tuple[np.ndarray, np.ndarray]:
+        """The senses and the Q-value of each move."""
+        _check_side(max(max(game.width, game.height) for game in games))
+        senses, safe = sense(positions_of(games), len(self._names))
+        outputs = self._network(senses.reshape(-1, len(self._names))).reshape(-1, 3, 2)
+        return senses, q_values_of(forecasts_of(outputs), safe)
+
+
+def _check_side(side: int) -> None:
+    if side > LARGEST_SIDE:
+        raise UserError(f"A champion plays on up to {LARGEST_SIDE} cells a side, not {side}. Use a smaller board.")

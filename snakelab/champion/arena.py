@@ -1,0 +1,130 @@
+"""The rules of `Game` again, compiled, for hundreds of games side by side. A test holds the two equal."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from snakeClass import Game
+from snakekit.state import ENDINGS, LEFT, RIGHT, STRAIGHT
+from snakelab.champion.machine_code import compiled
+
+# A cell is one number, ROW * (y + 1) + x + 1, so a step is +1, -1, +ROW or -ROW, and walls have numbers too.
+ROW = 64
+LARGEST_SIDE = 60
+PLAYING = -1
+WALL, SELF, STARVED, WON = (ENDINGS.index(ending) for ending in ("wall", "self", "starved", "won"))
+
+_NUMBERS = ("width", "height", "length", "heading", "food", "hunger", "steps", "ending")
+POSITION = np.dtype([*((name, np.int32) for name in _NUMBERS), ("body", np.uint16, LARGEST_SIDE**2)])  # head first
+
+
+def positions_of(games: Sequence[Game]) -> np.ndarray:
+    """Copies of games in play."""
+    positions = np.zeros(len(games), POSITION)
+    numbers = [
+        (game.width, game.height, len(game.player.body), *game.player.heading, *game.food.position, game.hunger)
+        for game in games
+    ]
+    cells = itertools.chain.from_iterable(game.player.body for game in games)
+    _fill(positions, np.array(numbers, np.int64), np.frombuffer(bytes(itertools.chain.from_iterable(cells)), np.uint8))
+    positions["steps"] = [game.steps for game in games]
+    return positions
+
+
+def pack(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For a checkpoint: a row of numbers for each game, and all the bodies end to end."""
+    return np.array(positions[list(_NUMBERS)].tolist()), positions["body"][_used_cells(positions)]
+
+
+def unpack(numbers: np.ndarray, bodies: np.ndarray) -> np.ndarray:
+    positions = np.zeros(len(numbers), POSITION)
+    for name, column in zip(_NUMBERS, numbers.T, strict=True):
+        positions[name] = column
+    positions["body"][_used_cells(positions)] = bodies
+    return positions
+
+
+def _used_cells(positions: np.ndarray) -> np.ndarray:
+    return np.arange(LARGEST_SIDE**2) < positions["length"][:, None]
+
+
+@compiled
+def _fill(positions: Any, numbers: Any, coordinates: Any) -> None:
+    taken = 0
+    for index, game in enumerate(positions):
+        game.width, game.height, game.length, heading_x, heading_y, food_x, food_y, game.hunger = numbers[index]
+        game.heading, game.food, game.ending = ROW * heading_y + heading_x, cell_at(food_x, food_y), PLAYING
+        for place in range(game.length):
+            game.body[place] = cell_at(coordinates[taken], coordinates[taken + 1])
+            taken += 2
+
+
+@compiled
+def cell_at(x: int, y: int) -> int:
+    return ROW * (y + 1) + x + 1
+
+
+@compiled
+def turned(heading: int, action: int) -> int:
+    if action == STRAIGHT:
+        return heading
+    right = heading * ROW if abs(heading) == 1 else -heading // ROW
+    return right if action == RIGHT else -right
+
+
+@compiled
+def danger(game: Any, action: int) -> int:
+    """WALL, SELF or PLAYING. The tail's cell counts as SELF."""
+    head = game.body[0] + turned(game.heading, action)
+    if not (1 <= head % ROW <= game.width and 1 <= head // ROW <= game.height):
+        return WALL
+    return SELF if _is_on_body(game, head) else PLAYING
+
+
+@compiled
+def step(game: Any, action: int, random: np.random.Generator) -> None:
+    game.ending = danger(game, action)
+    game.steps += 1
+    if game.ending != PLAYING:
+        return
+    game.heading = turned(game.heading, action)
+    head = game.body[0] + game.heading
+    game.hunger += 1
+    if head == game.food:
+        game.length += 1
+        game.hunger = 0
+    for place in range(game.length - 1, 0, -1):
+        game.body[place] = game.body[place - 1]
+    game.body[0] = head
+
+    if game.length == game.width * game.height:
+        game.ending = WON
+    elif game.hunger >= 2 * game.width * game.height:
+        game.ending = STARVED
+    elif head == game.food:
+        while _is_on_body(game, game.food):
+            game.food = cell_at(int(random.random() * game.width), int(random.random() * game.height))
+
+
+@compiled
+def play_to_next_choice(positions: Any, actions: Any, random: np.random.Generator) -> None:
+    """In each game make the given move, and go on for as long as there are no two safe moves to choose from."""
+    for index, game in enumerate(positions):
+        action, safe_moves = actions[index], 0
+        while game.ending == PLAYING and safe_moves < 2:
+            step(game, action, random)
+            safe_moves = 0
+            for candidate in (STRAIGHT, RIGHT, LEFT):
+                if danger(game, candidate) == PLAYING:
+                    action = candidate
+                    safe_moves += 1
+
+
+@compiled
+def _is_on_body(game: Any, cell: int) -> bool:
+    body, wanted, found = game.body, np.uint16(cell), False
+    for place in range(game.length):
+        found |= body[place] == wanted  # with no early exit, the processor compares 16 cells at once
+    return found

@@ -1,0 +1,105 @@
+"""Breadth-first searches over the board, from which the senses are read.
+
+A grid holds, for each cell, the number of moves during which it stays blocked: 0 for a free cell, 1 for the tail.
+A search blocks the cells that it has visited, so it uses its grid up. The inner loops write every neighbour into
+the queue and only then decide whether it counts: an `if` there, which no processor can predict, is far slower.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from snakelab.champion.arena import ROW, cell_at
+from snakelab.champion.machine_code import compiled
+
+BLOCKED = 30_000  # for good
+NOWHERE = -1
+VISIT = np.dtype([("cell", np.uint16), ("moves", np.uint16), ("came_from", np.uint16), ("was_free", np.uint16)])
+
+
+@compiled
+def lane_steps(game: Any, cell: int) -> tuple[int, int]:
+    """The two steps that are in lane: right on even rows, left on odd; down on odd columns, up on even.
+
+    Along an odd side it is the other way round but for the first lane, so that the border still runs clockwise.
+    """
+    y, x = cell // ROW - 1, cell % ROW - 1
+    goes_right = ((y + game.height) % 2 == 0) | (y == 0)
+    goes_up = ((x + game.width) % 2 == 0) | (x == 0)
+    return 2 * goes_right - 1, ROW - 2 * ROW * goes_up
+
+
+@compiled
+def is_in_lane(game: Any, cell: int, next_cell: int) -> bool:
+    across, along = lane_steps(game, cell)
+    return (next_cell == cell + across) | (next_cell == cell + along)
+
+
+@compiled
+def draw_walls(grid: Any, width: int, height: int) -> None:
+    for cell in range(ROW * (height + 2)):
+        grid[cell] = BLOCKED
+    for y in range(height):
+        row = grid[cell_at(0, y) :]
+        for x in range(width):
+            row[x] = 0
+
+
+@compiled
+def draw_snake(grid: Any, walls: Any, body: Any) -> None:
+    for cell in range(len(walls)):
+        grid[cell] = walls[cell]
+    for place in range(len(body)):
+        grid[body[place]] = len(body) - place
+
+
+@compiled
+def flood(grid: Any, queue: Any, start: int, food: int, enough: int) -> tuple[Any, int, int]:
+    """Spread through free cells in all four directions, as if the body stood still, until `enough` are found.
+
+    Returns their number, the moves to the food or NOWHERE, and the least wait for a body cell beside them.
+    """
+    queue[0].cell, queue[0].moves = start, 0
+    done, found = np.uint32(0), np.uint32(1)
+    to_food, least_wait = NOWHERE, BLOCKED
+    while done < found <= enough:
+        cell, moves = queue[done].cell, queue[done].moves
+        done += np.uint32(1)
+        if cell == food:
+            to_food = moves
+        for step in (1, -1, ROW, -ROW):
+            neighbour = np.uint16(cell + step)
+            wait = grid[neighbour]
+            least_wait = min(least_wait, wait if wait else BLOCKED)
+            grid[neighbour] = BLOCKED
+            queue[found].cell, queue[found].moves = neighbour, moves + 1
+            found += np.uint32(wait == 0)
+    return min(np.int64(found) - 1, enough), to_food, least_wait
+
+
+@compiled
+def follow_lanes(game: Any, grid: Any, queue: Any, start: int, goal: int) -> tuple[Any, int, int]:
+    """Spread along the lanes, entering a body cell if the tail will have passed it by then.
+
+    Returns the goal's place in the queue or NOWHERE, and the number of free cells reached with the sum of their moves.
+    """
+    queue[0].cell, queue[0].moves, queue[0].was_free = start, 0, 0
+    grid[start] = BLOCKED
+    done, found = np.uint32(0), np.uint32(1)
+    free_cells = sum_of_moves = 0
+    while done < found:
+        cell, moves = queue[done].cell, queue[done].moves
+        if cell == goal:
+            return np.int64(done), free_cells, sum_of_moves
+        free_cells += queue[done].was_free
+        sum_of_moves += queue[done].was_free * moves
+        for step in lane_steps(game, cell):
+            neighbour = np.uint16(cell + step)
+            wait = grid[neighbour]
+            is_open = wait <= moves
+            grid[neighbour] = max(wait, is_open * BLOCKED)
+            visit = queue[found]
+            visit.cell, visit.moves, visit.came_from, visit.was_free = neighbour, moves + 1, done, wait == 0
+            found += np.uint32(is_open)
+        done += np.uint32(1)
+    return NOWHERE, free_cells, sum_of_moves

@@ -1,0 +1,33 @@
+"""The flags of the `champion` command, and the three sets of senses. This loads without Numba."""
+
+from dataclasses import dataclass
+
+from snakekit.rules import Choice, Number, OrNone
+from snakekit.settings import Checked, setting
+
+MINUTES = 10  # of training
+STEPS = None  # moves to train for, in place of minutes; with a seed, this repeats exactly
+SEED = None  # None draws one and prints it
+SENSES = "lanes"  # "bits" (the 11 of DQN.py), "space" (those and more) or "lanes" (all)
+
+_BITS = (
+    *("danger_straight", "danger_right", "danger_left", "moving_left", "moving_right", "moving_up", "moving_down"),
+    *("food_left", "food_right", "food_up", "food_down", "turns_right", "turns_left"),
+)
+_SPACE = (
+    *("eats", "filled", "nearly_full", "hunger", "small_board", "odd_sides", "open_ahead", "open_right", "open_left"),
+    *("room", "less_room", "cramped", "sees_tail", "slack", "sees_food", "distance", "detour"),
+)
+_LANES = (
+    *("in_lane", "orderly", "strays", "stray_time", "lane_exits", "has_route", "route", "longer_route"),
+    *("next_cramped", "next_reach", "next_route", "longer_next"),
+)
+SENSE_NAMES = {"bits": _BITS, "space": _BITS + _SPACE, "lanes": _BITS + _SPACE + _LANES}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChampionSettings(Checked):
+    minutes: float = setting(MINUTES, Number(0, 10_000, except_for=0))
+    steps: int | None = setting(STEPS, OrNone(Number(1, 10**11, whole=True)))
+    seed: int | None = setting(SEED, OrNone(Number(0, 2**32 - 1, whole=True)))
+    senses: str = setting(SENSES, Choice(tuple(SENSE_NAMES)))

@@ -1,0 +1,133 @@
+"""How the champion learns: Q(λ) on many games side by side, with no replay and no teacher."""
+
+from typing import Any
+
+import numpy as np
+
+from snakeClass import Game
+from snakekit.backend import keras, seed_keras, tf
+from snakekit.compiled import Compiled
+from snakelab.champion import arena
+from snakelab.champion.agent import LOSS_PENALTY, forecasts_of, q_values_of
+from snakelab.champion.senses import pace, sense
+
+# Games played side by side on each board. Small boards reach the endgame often; large ones are the goal.
+_EVEN_BOARDS = {(6, 6): 16, (8, 8): 32, (10, 10): 48, (12, 12): 24, (10, 16): 16, (16, 16): 32, (20, 20): 56}
+BOARDS = {**_EVEN_BOARDS, (30, 30): 8, (7, 7): 4, (9, 9): 6, (11, 8): 4, (8, 11): 4, (15, 15): 6}
+HIDDEN_LAYERS = (64, 64)
+ROUND = 32  # choices in each game between two spells of learning
+BATCH = 512
+TRACE = 0.9  # λ: how far a target leans on what happened later, rather than on the next forecast
+DISCOUNT = 0.9  # for each meal; a move that doesn't eat isn't discounted
+FOOD_REWARD = 0.3  # and a pace of moves costs 1, so good play about breaks even
+STAGGER = 0.3  # during this share of the training, a game is cut short in each round
+# These fall in a straight line, from the first value to the second.
+LEARNING_RATE = (0.003, 0.00002)
+EXPLORATION = (1.0, 0.05)  # random choices, in as many as the board has cells
+
+
+class Trainer:
+    """`variables`, `positions` and `random` are its whole state."""
+
+    def __init__(self, inputs: int, seed: int | None) -> None:
+        self.random = np.random.default_rng(seed)
+        self._starts = arena.positions_of([Game(*size, 0) for size, games in BOARDS.items() for _ in range(games)])
+        self.positions = self._starts.copy()
+        self._cells = self._starts["width"] * self._starts["height"]
+        self._inputs = inputs
+
+        seed_keras(int(self.random.integers(2**31)))
+        hidden = [keras.layers.Dense(units, activation="relu") for units in HIDDEN_LAYERS]
+        output = keras.layers.Dense(
+            2, kernel_initializer="zeros", bias_initializer=keras.initializers.Constant([0, -3])
+        )
+        self.model = keras.Sequential([keras.Input((inputs,)), *hidden, output], name="champion")
+        self._optimizer = keras.optimizers.Adam(0.0)  # no step yet, for `Compiled` makes a trial call
+        self._optimizer.build(self.model.trainable_variables)
+        self.variables = [*self.model.variables, *self._optimizer.variables]
+        self._forward = Compiled(self.model, (3 * len(self.positions), inputs), self.variables, ("champion", inputs))
+        self._learn = Compiled(self._update, (BATCH, inputs + 2), self.variables, ("champion update", inputs))
+
+    def train_round(self, progress: float) -> tuple[int, np.ndarray]:
+        """Play a round and learn from it. Returns the number of moves made, and the games that ended."""
+        games = np.arange(len(self.positions))
+        if progress < STAGGER:  # or the long games stay in step, and the network forgets the middle during the end
+            game = self.random.choice(games)
+            self.positions[game] = self._starts[game]
+
+        # Caution grows as the forecasts of risk get good enough to deserve it.
+        penalty = LOSS_PENALTY ** np.interp(progress, (0, 0.6), (0.5, 1))
+        chosen = np.empty((ROUND, len(games), self._inputs), np.float32)
+        rewards, best = np.zeros((2, ROUND + 1, len(games), 2))
+        discounts, explored = np.zeros((2, ROUND + 1, len(games), 1))
+        moves, ended = 0, []
+        for turn in range(ROUND + 1):
+            senses, forecasts, q_values = self._look(penalty)
+            best[turn] = forecasts[games, q_values.argmax(axis=1)]
+            if turn == ROUND:  # this look only served the last targets
+                break
+            actions = self._choose(q_values, np.interp(progress, (0, 1), EXPLORATION) / self._cells)
+            explored[turn, :, 0] = actions != q_values.argmax(axis=1)
+            chosen[turn] = senses[games, actions]
+
+            steps, meals, endings = self._play(actions)
+            is_over = endings != arena.PLAYING
+            rewards[turn, :, 0] = FOOD_REWARD * meals - steps / pace(self._cells)
+            rewards[turn, :, 1] = is_over & (endings != arena.WON)
+            discounts[turn, :, 0] = ~is_over * DISCOUNT**meals
+            moves += int(steps.sum())
+            ended.append(self.positions[is_over])
+            self.positions[is_over] = self._starts[is_over]
+
+        self._fit(chosen, targets(rewards, discounts, best, explored), np.interp(progress, (0, 1), LEARNING_RATE))
+        return moves, np.concatenate(ended)
+
+    def _look(self, penalty: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        senses, safe = sense(self.positions, self._inputs)
+        self._forward.input[:] = senses.reshape(-1, self._inputs)
+        forecasts = forecasts_of(self._forward.call().reshape(-1, 3, 2))
+        return senses, forecasts, q_values_of(forecasts, safe, penalty)
+
+    def _choose(self, q_values: np.ndarray, chance: np.ndarray) -> np.ndarray:
+        """The best safe move or, with this chance, any safe move."""
+        lots = np.where(np.isfinite(q_values), self.random.random(q_values.shape), -np.inf)
+        return np.where(self.random.random(len(chance)) < chance, lots.argmax(axis=1), q_values.argmax(axis=1))
+
+    def _play(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        steps, length = self.positions["steps"].copy(), self.positions["length"].copy()
+        arena.play_to_next_choice(self.positions, actions, self.random)
+        return self.positions["steps"] - steps, self.positions["length"] - length, self.positions["ending"].copy()
+
+    def _fit(self, senses: np.ndarray, wanted: np.ndarray, learning_rate: float) -> None:
+        """Learn from each of the round's choices once, in random order."""
+        self._optimizer.learning_rate.assign(learning_rate)
+        samples = np.concatenate([senses, wanted], axis=-1, dtype=np.float32).reshape(-1, self._inputs + 2)
+        order = self.random.permutation(len(samples))
+        for start in range(0, len(samples) - BATCH + 1, BATCH):
+            self._learn.input[:] = samples[order[start : start + BATCH]]
+            self._learn.call()
+
+    def _update(self, batch: Any) -> Any:
+        """One Adam step toward the targets: squared error for the gain, cross-entropy for the risk."""
+        senses, gain, risk = batch[:, :-2], batch[:, -2], batch[:, -1]
+        with tf.GradientTape() as tape:
+            outputs = self.model(senses)
+            errors = tf.square(outputs[:, 0] - gain) + tf.nn.sigmoid_cross_entropy_with_logits(risk, outputs[:, 1])
+            loss = tf.reduce_mean(errors)
+        weights = self.model.trainable_variables
+        self._optimizer.apply(tape.gradient(loss, weights), weights)
+        return loss
+
+
+def targets(rewards: np.ndarray, discounts: np.ndarray, best: np.ndarray, explored: np.ndarray) -> np.ndarray:
+    """Watkins's Q(λ), backward through a round, for the gain and the risk alike:
+
+        target(t) = reward(t) + discount(t) · ((1 - λ) · best move's forecast(t + 1) + λ · target(t + 1))
+
+    λ is 0 where choice t + 1 was a random one, whose outcome says nothing about the best move.
+    """
+    result = best.copy()  # the last row, one past the round, stays as it is
+    for turn in reversed(range(len(best) - 1)):
+        trace = TRACE * (1 - explored[turn + 1])
+        result[turn] = rewards[turn] + discounts[turn] * ((1 - trace) * best[turn + 1] + trace * result[turn + 1])
+    return result[:-1]
