@@ -13,6 +13,7 @@ PARTS = {
     "answers": processes.measure_answers,
     "scale": processes.measure_scale,
     "workers": processes.measure_workers,
+    "champion": processes.measure_champion,
 }
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ import numpy as np
 import pandas as pd
 import psutil
 
+from snakekit.checkpoint import CHECKPOINT_FILE, read_checkpoint
+
 _PROJECT = Path(__file__).resolve().parent.parent
 
 
@@ -128,3 +130,21 @@ def measure_workers() -> list[list[str]]:
         memory = (study.megabytes.loc[: arrivals[place]].max() for place in (9, -1))
         rows.append([f"`--jobs {jobs}`", f"{study.seconds:.0f} s", *(f"{size:.0f} MB" for size in memory)])
     return rows
+
+
+def measure_champion() -> list[list[str]]:
+    with tempfile.TemporaryDirectory() as folder:
+        training = _watch("-m", "snakelab", "champion", "--steps", "3000000", "--seed", "0", "--out", folder)
+        facts, _ = read_checkpoint(Path(folder, CHECKPOINT_FILE))
+    evaluation = _watch("-m", "snakelab", "evaluate", "champion", "--games", "100", "--json")
+    result = json.loads(evaluation.output)
+    return [
+        ["Champion", "Whole", "Peak memory", "Result"],
+        *(
+            [name, f"{process.seconds:.0f} s", f"{process.megabytes.max():.0f} MB", outcome]
+            for name, process, outcome in (
+                ("Training for 3,000,000 moves", training, f"{facts['steps'] / facts['seconds']:,.0f} moves a second"),
+                ("Evaluating 100 games on 20×20", evaluation, f"{result['endings']['won']} won"),
+            )
+        ),
+    ]

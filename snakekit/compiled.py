@@ -18,7 +18,7 @@ _cache: dict[Hashable, tuple[Any, list[int | None]]] = {}
 class Compiled:
     """A function from one float32 array to another, which may read and change Keras variables.
 
-    Write into `input`, then `call()`. With an input of zeros, the function must change nothing.
+    Write into `input`, then `call()`. It is called once on zeros as a trial, which must leave the weights alone.
     Functions of one `key` must differ only in their variables: they share their machine code.
     """
 

@@ -11,7 +11,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 
 class UserError(ValueError):
@@ -25,18 +25,33 @@ class Parser(argparse.ArgumentParser):
         super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **options)
         self._negative_number_matcher = re.compile(r"-\.?\d")  # or -1e2 is taken for a flag
 
+    def print_help(self, file: Any = None) -> None:
+        Unbreakable(file or sys.stdout).write(self.format_help())
+
     def error(self, message: str) -> NoReturn:
         raise UserError(f"{message}. Add --help to see what {self.prog} takes.")
 
 
+class Unbreakable:
+    """An output stream that lets the work go on when nobody reads any more, as after `| head`."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> None:
+        try:
+            print(text, end="", file=self._stream, flush=True)
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports a closed pipe as EINVAL
+                raise
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+
+
 def say(text: str = "") -> None:
-    """Print a line. The work goes on if nobody reads any more, as after `| head`."""
-    try:
-        print(text, flush=True)
-    except OSError as error:
-        if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports a closed pipe as EINVAL
-            raise
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    Unbreakable(sys.stdout).write(text + "\n")
 
 
 def command_line(*words: object) -> str:
@@ -65,7 +80,7 @@ def exit_code_of(command: Callable[[], int]) -> int:
         message = _name_install_line(error)
     except KeyboardInterrupt:
         return 130
-    print(f"Error: {message}", file=sys.stderr)
+    Unbreakable(sys.stderr).write(f"Error: {message}\n")
     return 2
 
 

@@ -144,9 +144,9 @@ def _draw_senses(surface: pygame.Surface, area: pygame.Rect, state: ArrayLike) -
 
 
 def _draw_many_senses(surface: pygame.Surface, area: pygame.Rect, senses: list[tuple[str, float]]) -> None:
-    lines = 14
+    lines = min(18, max(12, math.ceil(len(senses) / 3)))
     for place, (name, value) in enumerate(senses[: 3 * lines]):
-        x, y = area.x + place // lines * 121, area.y + place % lines * 11 + 1
+        x, y = area.x + place // lines * 121, area.y + place % lines * (area.height + 10) // lines
         surface.fill(OFF, (x, y - 3, 18, 7))
         surface.fill(BLUE if value > 0 else RED, (x, y - 3, round(18 * min(1, abs(value))), 7))
         write(surface, name.replace("_", " ")[:18], 16, TEXT if value else FAINT, midleft=(x + 23, y))

@@ -13,6 +13,7 @@ from snakekit.plots import ROLLING_GAMES, figure_saved_as, rolling_mean
 from snakekit.run_folder import SCORES_FILE
 from snakekit.run_report import LATE_GAMES
 from snakekit.settings import SETTINGS_FILE, describe
+from snakelab.champion.settings import CHAMPION_FILE
 from snakelab.score_files import read_scores
 
 _MOST_RUNS = 20
@@ -20,6 +21,12 @@ _MOST_RUNS = 20
 
 def compare(runs: Sequence[Path], out: Path | None) -> None:
     runs = [path for run in runs for path in _expand(run)]
+    champions = [run for run in runs if (run / CHAMPION_FILE).exists()]
+    if champions == runs:
+        raise UserError(f"{runs[0]} is a champion's training, with no scores by game. Open its progress.png.")
+    for champion in champions:
+        say(f"Left out {champion}: a champion's training has its own curve, progress.png.")
+        runs.remove(champion)
     if len(runs) > _MOST_RUNS:
         raise UserError(f"One figure holds at most {_MOST_RUNS} runs. Give fewer, or use `study sweep`.")
     if out and out.suffix.lower() not in (".png", ".svg", ".pdf"):

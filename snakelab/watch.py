@@ -25,6 +25,7 @@ def moves(game: Game, choose: Callable[[Game], int]) -> Iterator[int]:
 def watch(agent: Agent, settings: Settings) -> int:
     if not has_screen():
         raise UserError("There is no screen here to watch on. Make a GIF with `record`, or use `evaluate`.")
+    agent._explain(settings.new_game())  # a champion compiles now, and not while the window waits
     with StopRequest() as stop, open_window(True, settings.speed, stop, []) as window:
         for number in range(1, settings.games + 1):
             game = numbered_game(settings, number)

@@ -7,7 +7,6 @@ from collections import deque
 from DQN import DQNAgent
 from snakekit.state import ACTIONS, LEFT, RIGHT, names_of
 
-
 last_cell = functools.cache(max)
 
 
@@ -49,6 +48,16 @@ def lane_routes(board, body):
     )
 
 
+def lane_room(board, body):
+    free = board - set(body)
+    return len(routes(body[0], lambda cell: lane_neighbours(board, cell), lambda cell, _: cell in free)) - 1
+
+
+def squeeze(board, body):
+    room, free = lane_room(board, body), len(board) - len(body)
+    return 0 if room == free or room >= 32 else max(0, 1 - math.log(math.comb(free, room)) / 20)
+
+
 def space_senses(game, board, body, heading):
     (x, y), (dx, dy), cells = body[0], heading, len(board)
     free, reached = board - set(body), room_routes(board, body)
@@ -66,7 +75,7 @@ def space_senses(game, board, body, heading):
         "open_right": (x - dy, y + dx) in free,
         "open_left": (x + dy, y - dx) in free,
         "room": room / len(free) if free else 1,
-        "cramped": max(0, 1 - room / 8),
+        "cramped": 4 / (4 + room),
         "sees_tail": body[-1] in beside,
         "slack": math.tanh((room - least_wait + 0.5) / 4),
         "sees_food": food in reached,
@@ -88,7 +97,9 @@ def lane_senses(game, board, body):
         "lane_exits": sum(cell in board and cell not in body for cell in lane_neighbours(board, body[0])) / 2,
         "has_route": route is not None,
         "route": 2 if route is None else min(2, len(route) / cells**0.75),
-        "next_cramped": max(0, 1 - (len(room_routes(board, fed)) - 1) / 8),
+        "squeeze": squeeze(board, body),
+        "next_cramped": 4 / (4 + min(32, lane_room(board, fed))),
+        "next_squeeze": squeeze(board, fed),
         "next_reach": len(free & onward.keys()) / len(free) if free else 1,
         "next_route": min(2, sum(lengths) / len(free) / cells**0.75) if free else 0,
     }

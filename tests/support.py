@@ -1,4 +1,5 @@
 import contextlib
+import errno
 import json
 import os
 import re
@@ -8,11 +9,14 @@ import sys
 import time
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 import h5py
 import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
+
+from snakekit.model_files import read_network
 
 PROJECT = Path(__file__).resolve().parent.parent
 DATA = PROJECT / "tests" / "data"
@@ -78,6 +82,23 @@ def rewrite_about(agent, new_file, **changes):
         about = json.dumps(json.loads(old.read("snake.json")) | changes)
         for name in old.namelist():
             new.writestr(name, about if name == "snake.json" else old.read(name))
+
+
+def assert_same_agent(folder, other):
+    for ours, theirs in zip(*(read_network(Path(run, "agent.keras")).weights for run in (folder, other)), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+
+
+@contextlib.contextmanager
+def full_disk(room):
+    """Writing a file of more than `room` bytes fails."""
+
+    def fsync(descriptor):
+        if os.fstat(descriptor).st_size > room:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with mock.patch.object(os, "fsync", fsync):
+        yield
 
 
 def random_weights(sizes, seed=0):

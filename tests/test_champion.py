@@ -1,5 +1,6 @@
 import json
 import random
+import tempfile
 from collections import Counter
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from snakekit.state import ACTIONS, ENDINGS
 from snakelab import cli
 from snakelab.agents import load_agent
 from snakelab.champion import arena
+from snakelab.champion.machine_code import compiled
 from snakelab.champion.senses import sense
 from snakelab.champion.settings import SENSE_NAMES
 from snakelab.champion.trainer import TRACE, targets
@@ -125,7 +127,7 @@ def test_the_move_is_the_keras_networks_best_among_the_safe_ones(champion):
         game.step(moves[-1])
     senses, safe = sense(np.concatenate(positions), len(SENSE_NAMES["lanes"]))
     outputs = keras.models.load_model(SHIPPED)(senses.reshape(3 * len(moves), -1)).numpy().astype(float)
-    q_values = (outputs[:, 0] - 500 / (1 + np.exp(-outputs[:, 1]))).reshape(-1, 3)
+    q_values = (outputs[:, 0] - 1000 / (1 + np.exp(-outputs[:, 1]))).reshape(-1, 3)
     assert moves == np.where(safe, q_values, -np.inf).argmax(axis=1).tolist()
 
 
@@ -165,3 +167,12 @@ def test_it_is_refused_where_it_does_not_fit(refused):
     assert "Give one that snakeClass.py trained" in refused(snakeClass.main, "--weights", "champion")
     rewrite_about(SHIPPED, Path("other.keras"), senses=list(SENSE_NAMES["space"]))
     assert "other senses" in refused(cli.main, "evaluate", "other.keras")
+
+
+def test_it_compiles_in_a_read_only_installation(monkeypatch):
+    def read_only(*_, **__):
+        raise PermissionError
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", read_only)  # how Numba tries a folder for its cache
+    function = compiled(arena.cell_at.py_func)
+    assert (function(1, 1), function.stats.cache_path) == (arena.cell_at(1, 1), None)

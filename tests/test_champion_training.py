@@ -1,15 +1,13 @@
-import errno
 import json
 import os
 import shutil
 import signal
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
-from support import damage, running, snapshot, wait_until
+from support import assert_same_agent, damage, full_disk, running, snapshot, wait_until
 
 import snakeClass
 from snakeClass import Game
@@ -40,8 +38,7 @@ def run(trained):
 
 def assert_same_training(folder, other):
     assert Path(folder, "progress.csv").read_text() == Path(other, "progress.csv").read_text()
-    for ours, theirs in zip(*(read_network(Path(run, "agent.keras")).weights for run in (folder, other)), strict=True):
-        np.testing.assert_array_equal(ours, theirs)
+    assert_same_agent(folder, other)
 
 
 def stop_in_round(number, monkeypatch, how):
@@ -89,16 +86,11 @@ def test_a_killed_training_resumes_to_the_same_result(trained, refused):
 
 
 def test_ctrl_c_and_then_a_full_disk_lose_nothing(trained, monkeypatch, capsys, refused):
-    def no_room(descriptor):
-        if os.fstat(descriptor).st_size > 2000:
-            raise OSError(errno.ENOSPC, "No space left on device")
-
     stop_in_round(20, monkeypatch, lambda: signal.raise_signal(signal.SIGINT))
     assert main([*SHORT, "--out", "run"]) == 130
     assert "-m snakelab champion --resume run" in capsys.readouterr().out
     before = snapshot("run")
-    with monkeypatch.context() as patch:
-        patch.setattr(os, "fsync", no_room)
+    with full_disk(room=2000):
         assert "No room on the disk" in refused(main, "champion", "--resume", "run")
     assert snapshot("run") == before
     assert main(["champion", "--resume", "run"]) == 0

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from PIL import Image, ImageSequence
-from support import PROJECT, python, snapshot
+from support import PROJECT, python, running, snapshot
 from test_game import TOUR
 
 from snakeClass import Game
@@ -136,3 +136,11 @@ def test_playing_and_the_environment_need_no_tensorflow():
     """
     done = python("-c", program)
     assert (done.stdout, done.stderr) == ("False\n", "")
+
+
+@pytest.mark.parametrize(("arguments", "code"), [(["--help"], 0), (["evaluate", "nobody"], 2)])
+def test_help_and_errors_survive_a_closed_pipe(arguments, code):
+    with running("-m", "snakelab", *arguments) as process:
+        process.stdout.close()
+        process.stderr.close()
+        assert process.wait() == code

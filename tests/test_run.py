@@ -10,7 +10,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
-from support import PROJECT, SMALL, TINY, damage, edited_copy, python, random_weights, running, snapshot, write_keras_2
+from support import (
+    PROJECT,
+    SMALL,
+    TINY,
+    assert_same_agent,
+    damage,
+    edited_copy,
+    full_disk,
+    python,
+    random_weights,
+    running,
+    snapshot,
+    write_keras_2,
+)
 
 from DQN import DQNAgent
 from snakeClass import Game, Settings, main
@@ -30,8 +43,7 @@ def scores_file(folder):
 
 def assert_same_run(folder, other):
     assert scores_file(folder) == scores_file(other)
-    for ours, theirs in zip(*(read_network(Path(run, "agent.keras")).weights for run in (folder, other)), strict=True):
-        np.testing.assert_array_equal(ours, theirs)
+    assert_same_agent(folder, other)
 
 
 @pytest.fixture
@@ -132,14 +144,9 @@ def test_a_crash_costs_only_the_games_since_the_last_checkpoint(finished_run, mo
     assert_same_run("run", finished_run)
 
 
-def test_a_full_disk_keeps_what_was_saved(run, finished_run, refused, monkeypatch):
-    def no_room(descriptor):
-        if os.fstat(descriptor).st_size > 2000:
-            raise OSError(errno.ENOSPC, "No space left on device")
-
+def test_a_full_disk_keeps_what_was_saved(run, finished_run, refused):
     checkpoint = (run / "checkpoint.npz").read_bytes()
-    with monkeypatch.context() as patch:
-        patch.setattr(os, "fsync", no_room)
+    with full_disk(room=2000):
         assert "No room on the disk to write" in refused(main, "--resume", run, "--games", 14)
     assert (run / "checkpoint.npz").read_bytes() == checkpoint
     assert {file.name for file in run.iterdir()} == {file.name for file in finished_run.iterdir()}

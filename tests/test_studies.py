@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from support import SMALL, edited_copy, python, running, snapshot, wait_until
+from hypothesis import given
+from hypothesis import strategies as st
+from support import SMALL, damage, edited_copy, full_disk, python, running, snapshot, wait_until
 
 from snakeClass import Settings
 from snakekit.console import UserError
@@ -87,16 +89,19 @@ def test_a_studys_run_is_the_scripts_run(finished_run):
 
 
 def test_a_killed_study_leaves_no_worker_and_resumes_to_the_same_result(finished_sweep, in_threads, capsys):
-    with running("-m", "snakelab", *SWEEP, "--jobs", "2", "--out", "out") as process:
-        wait_until(lambda: list(Path("out/results").glob("*.json")))
+    out = Path("my studies", "蛇 1")
+    with running("-m", "snakelab", *SWEEP, "--jobs", "2", "--out", out, env={"PYTHONIOENCODING": "ascii"}) as process:
+        process.stdout.close()  # as `2>&1 | head` does
+        process.stderr.close()
+        wait_until(lambda: list(out.glob("results/*.json")))
         workers = psutil.Process(process.pid).children()
         process.kill()
     assert len(workers) >= 2
     wait_until(lambda: all(map(is_gone, workers)))
-    saved = snapshot("out/results")
-    assert main([*SWEEP, "--out", "out"]) == 0
+    saved = snapshot(out / "results")
+    assert main([*SWEEP, "--out", str(out)]) == 0
     assert "saved already" in capsys.readouterr().out
-    assert Path("out/runs.csv").read_text() == finished_sweep
+    assert (out / "runs.csv").read_text() == finished_sweep
     assert all(path.read_bytes() == content for path, content in saved.items() if path.suffix == ".json")
 
 
@@ -164,6 +169,37 @@ def test_only_missing_changed_or_damaged_runs_are_done(planted, monkeypatch):
     assert job.Job(Settings(), code="edited").key != job.Job(Settings()).key
     with pytest.raises(UserError, match="code differs"):
         job.run_job(job.Job(Settings(), code="edited"))
+
+
+def test_a_full_disk_costs_a_study_none_of_its_results(planted, capsys):
+    with full_disk(room=5000):  # enough for a result, not for a figure
+        assert main(SWEEP) == 2
+    assert "No room on the disk" in capsys.readouterr().err
+    assert main(SWEEP) == 0
+    assert len(planted) == 6
+    assert "gamma=0.5" in report("sweep")
+
+
+def test_a_damaged_study_is_refused_or_reads_the_same(planted):
+    def results():
+        with runner.study_folder(folder, "sweep"):
+            reader = runner.Runner(folder, None, 0, None, None)
+            return [reader._saved_result(task.key) for task in planted]
+
+    folder = Path("studies/sweep")
+    assert main(SWEEP) == 0
+    files, expected = snapshot(folder), results()
+
+    @given(st.sampled_from([folder / "study.json", folder / "results" / f"{planted[0].key}.json"]), damage())
+    def check(path, damage):
+        path.write_bytes(damage(files[path]))
+        try:
+            assert results() in (expected, [None, *expected[1:]])  # without a result, the run is done again
+        except UserError as refusal:
+            assert str(folder) in str(refusal)
+        path.write_bytes(files[path])
+
+    check()
 
 
 def test_a_diverged_or_failing_run_does_not_sink_the_rest(planted, monkeypatch):

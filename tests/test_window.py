@@ -104,7 +104,7 @@ def test_any_board_shows_head_and_food_in_their_cells(size):
         assert tuple(pixels[x, y]) == colour
 
 
-@pytest.mark.parametrize("count", [12, 42])
+@pytest.mark.parametrize("count", [12, 44, 54])
 def test_the_panel_shows_every_input(count):
     def panel(last):
         senses = {f"kind{place // 4}_bit{place}": 0 for place in range(count - 1)}

@@ -10,11 +10,12 @@ from snakekit.console import UserError
 from snakekit.network import Network
 from snakekit.state import named_state
 from snakelab.agents import Agent
-from snakelab.champion.arena import LARGEST_SIDE, positions_of
+from snakelab.champion.arena import check_side, positions_of
 from snakelab.champion.senses import sense
 from snakelab.champion.settings import SENSE_NAMES
 
-LOSS_PENALTY = 500  # in paces: on 20x20, losing is as bad as 45,000 wasted moves
+LOSS_PENALTY = 1000  # in paces: on 20x20, losing is as bad as 89,000 wasted moves
+GAIN, RISK = 0, 1  # the two forecasts for a move
 
 
 def forecasts_of(outputs: np.ndarray) -> np.ndarray:
@@ -25,7 +26,7 @@ def forecasts_of(outputs: np.ndarray) -> np.ndarray:
 
 def q_values_of(forecasts: np.ndarray, safe: np.ndarray, penalty: float = LOSS_PENALTY) -> np.ndarray:
     """Q = gain - penalty · risk. A move that is fatal at once has minus infinity."""
-    return np.where(safe, forecasts[..., 0] - penalty * forecasts[..., 1], -np.inf)
+    return np.where(safe, forecasts[..., GAIN] - penalty * forecasts[..., RISK], -np.inf)
 
 
 class Champion(Agent):
@@ -36,8 +37,7 @@ class Champion(Agent):
         if self._names not in SENSE_NAMES.values() or (network.sizes[0], network.sizes[-1]) != (len(self._names), 2):
             raise UserError(f"{path} was trained with other senses than the champion has now. Undo that edit.")
         self._network = network
-        _check_side(max(game.width, game.height, game._grow_limit if game._grow_share else 0))
-        self.act(Game())  # Numba compiles now, and not while a window waits
+        check_side(max(game.width, game.height, game._grow_limit if game._grow_share else 0))
 
     def _act_in_each(self, games: Sequence[Game]) -> list[int]:
         return self._think(games)[1].argmax(axis=1).tolist()
@@ -48,12 +48,6 @@ class Champion(Agent):
 
     def _think(self, games: Sequence[Game]) -> tuple[np.ndarray, np.ndarray]:
         """The senses and the Q-value of each move."""
-        _check_side(max(max(game.width, game.height) for game in games))
         senses, safe = sense(positions_of(games), len(self._names))
         outputs = self._network(senses.reshape(-1, len(self._names))).reshape(-1, 3, 2)
         return senses, q_values_of(forecasts_of(outputs), safe)
-
-
-def _check_side(side: int) -> None:
-    if side > LARGEST_SIDE:
-        raise UserError(f"A champion plays on up to {LARGEST_SIDE} cells a side, not {side}. Use a smaller board.")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from snakeClass import Game
+from snakekit.console import UserError
 from snakekit.state import ENDINGS, LEFT, RIGHT, STRAIGHT
 from snakelab.champion.machine_code import compiled
 
@@ -20,8 +21,14 @@ _NUMBERS = ("width", "height", "length", "heading", "food", "hunger", "steps", "
 POSITION = np.dtype([*((name, np.int32) for name in _NUMBERS), ("body", np.uint16, LARGEST_SIDE**2)])  # head first
 
 
+def check_side(side: int) -> None:
+    if side > LARGEST_SIDE:
+        raise UserError(f"A champion plays on up to {LARGEST_SIDE} cells a side, not {side}. Use a smaller board.")
+
+
 def positions_of(games: Sequence[Game]) -> np.ndarray:
     """Copies of games in play."""
+    check_side(max(max(game.width, game.height) for game in games))
     positions = np.zeros(len(games), POSITION)
     numbers = [
         (game.width, game.height, len(game.player.body), *game.player.heading, *game.food.position, game.hunger)

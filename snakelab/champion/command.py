@@ -9,10 +9,8 @@ from snakekit.run_setup import require_packages, resumed_settings, run_directory
 from snakekit.stopping import StopRequest
 from snakelab.champion.folder import ChampionFolder
 from snakelab.champion.progress import PERIODS, add_games, summary, write_report
-from snakelab.champion.settings import SENSE_NAMES, ChampionSettings
+from snakelab.champion.settings import CHAMPION_FILE, SENSE_NAMES, ChampionSettings
 from snakelab.champion.trainer import Trainer
-
-_SETTINGS_FILE = "champion.json"
 
 
 def train_champion(flags: argparse.Namespace) -> int:
@@ -20,20 +18,22 @@ def train_champion(flags: argparse.Namespace) -> int:
     if "minutes" in given and given.get("steps"):
         raise UserError("--minutes and --steps both say how long to train. Give only one.")
     if flags.resume:
-        settings = resumed_settings(ChampionSettings, flags.resume / _SETTINGS_FILE, given, may_change=())
+        settings = resumed_settings(ChampionSettings, flags.resume / CHAMPION_FILE, given, may_change=())
     else:
-        settings = with_seed(ChampionSettings(**given))
+        settings = with_seed(ChampionSettings(**given | ({"steps": None} if "minutes" in given else {})))
     require_packages("tensorflow")
 
-    with StopRequest() as stop, run_directory(flags, _SETTINGS_FILE) as path:
+    with StopRequest() as stop, run_directory(flags, CHAMPION_FILE) as path:
         folder = ChampionFolder(path, settings)
-        settings.save(path / _SETTINGS_FILE)
+        settings.save(path / CHAMPION_FILE)
         length = f"{settings.steps:,} moves" if settings.steps else f"{settings.minutes:g} minutes"
         title = f"Training for {length}, with seed {settings.seed} and the senses up to {settings.senses}"
         say(f"{title}. Saving to {path}.")
-        if flags.resume:
+        if folder.progress >= 1:
+            say("This training is complete, so its files are only written again. To train for longer, start a new one.")
+        elif flags.resume:
             say(f"Resuming after {folder.steps:,} moves.")
-        say("Loading TensorFlow and compiling...")
+        say("Loading TensorFlow...")
         trainer = Trainer(len(SENSE_NAMES[settings.senses]), settings.seed)
         folder.restore(trainer)
         folder.save(trainer)

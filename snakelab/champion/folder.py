@@ -26,6 +26,9 @@ class ChampionFolder:
         facts, self._arrays = read_checkpoint(self._file) if self._file.exists() else ({}, {})
         if self._arrays and facts.get("settings") != settings.values():
             raise UserError(f"{self._file} was trained with other settings than the folder has now. Put them back.")
+        self._senses = list(SENSE_NAMES[settings.senses])
+        if self._arrays and facts["senses"] != self._senses:
+            raise UserError(f"The senses have changed since the training in {path} began. Undo the edit.")
         self.steps: int = facts.get("steps", 0)
         self.seconds: float = facts.get("seconds", 0.0)
         self.periods: list[tuple[int, Tally]] = facts.get("periods", [])
@@ -50,6 +53,7 @@ class ChampionFolder:
     def save(self, trainer: Trainer) -> None:
         facts = {
             "settings": self.settings.values(),
+            "senses": self._senses,
             "steps": self.steps,
             "seconds": self.seconds,
             "periods": self.periods,
@@ -60,6 +64,5 @@ class ChampionFolder:
         write_checkpoint(
             self._file, facts, {"numbers": numbers, "bodies": bodies, **variable_arrays(trainer.variables)}
         )
-        content = agent_file_content(trainer.model, "champion", SENSE_NAMES[self.settings.senses])
-        write_atomically(self.path / AGENT_FILE, content)
+        write_atomically(self.path / AGENT_FILE, agent_file_content(trainer.model, "champion", self._senses))
         self.saved_at = time.monotonic()

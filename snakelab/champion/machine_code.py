@@ -1,14 +1,51 @@
 """Numba, set up the same way for every compiled function of the champion."""
 
+import contextlib
+import functools
+import hashlib
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
+
+from snakekit.console import Unbreakable
+
+_SOURCES = [Path(__file__).with_name(f"{name}.py") for name in ("arena", "searches", "senses", "settings")]
+_FINGERPRINT = hashlib.sha256(b"".join(file.read_bytes() for file in _SOURCES)).hexdigest()
 
 
 def compiled(function: Callable[..., Any]) -> Any:
     """Compile at the first call, and keep the result on disk if there is a place for it."""
-    try:
-        return numba.njit(function, nogil=True, error_model="numpy", cache=True)
-    except RuntimeError:  # neither the installation nor the home folder is writable
-        return numba.njit(function, nogil=True, error_model="numpy")
+    dispatcher: Any = numba.njit(function, error_model="numpy")
+    with contextlib.suppress(RuntimeError):  # neither the installation nor the home folder is writable
+        dispatcher._cache = _Cache(function)
+    return dispatcher
+
+
+class _Cache(FunctionCache):
+    """Numba's own cache misses an edit to a function in another file, and fails on damage or a full disk."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        return super()._index_key(sig, codegen), _FINGERPRINT
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            if machine_code := super().load_overload(sig, target_context):
+                return machine_code
+        except Exception:
+            with contextlib.suppress(OSError):
+                self.flush()
+        _announce()
+        return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(Exception):
+            super().save_overload(sig, data)
+
+
+@functools.cache
+def _announce() -> None:
+    Unbreakable(sys.stderr).write("Compiling the champion's code, which is kept for the next time...\n")

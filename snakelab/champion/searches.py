@@ -54,15 +54,15 @@ def draw_snake(grid: Any, walls: Any, body: Any) -> None:
 
 
 @compiled
-def flood(grid: Any, queue: Any, start: int, food: int, enough: int) -> tuple[Any, int, int]:
-    """Spread through free cells in all four directions, as if the body stood still, until `enough` are found.
+def flood(grid: Any, queue: Any, start: int, food: int) -> tuple[Any, int, int]:
+    """Spread through free cells in all four directions, as if the body stood still.
 
     Returns their number, the moves to the food or NOWHERE, and the least wait for a body cell beside them.
     """
     queue[0].cell, queue[0].moves = start, 0
     done, found = np.uint32(0), np.uint32(1)
     to_food, least_wait = NOWHERE, BLOCKED
-    while done < found <= enough:
+    while done < found:
         cell, moves = queue[done].cell, queue[done].moves
         done += np.uint32(1)
         if cell == food:
@@ -74,7 +74,23 @@ def flood(grid: Any, queue: Any, start: int, food: int, enough: int) -> tuple[An
             grid[neighbour] = BLOCKED
             queue[found].cell, queue[found].moves = neighbour, moves + 1
             found += np.uint32(wait == 0)
-    return min(np.int64(found) - 1, enough), to_food, least_wait
+    return np.int64(found) - 1, to_food, least_wait
+
+
+@compiled
+def lane_room(game: Any, grid: Any, queue: Any, start: int, enough: int) -> int:
+    """How many free cells the lanes lead to if the body stands still, counting up to `enough`."""
+    queue[0].cell = start
+    done, found = 0, 1
+    while done < found <= enough:
+        cell = queue[done].cell
+        done += 1
+        for step in lane_steps(game, cell):
+            neighbour = np.uint16(cell + step)
+            queue[found].cell = neighbour
+            found += grid[neighbour] == 0
+            grid[neighbour] = BLOCKED
+    return min(found - 1, enough)
 
 
 @compiled

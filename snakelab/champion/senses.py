@@ -1,5 +1,6 @@
 """What the champion is told about each of its three moves. The senses are designed; their worth is learned."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,14 +16,15 @@ from snakelab.champion.searches import (
     flood,
     follow_lanes,
     is_in_lane,
+    lane_room,
     lane_steps,
 )
 from snakelab.champion.settings import SENSE_NAMES
 
 _ROW_OF_SENSES = np.dtype([(name, np.float32) for name in SENSE_NAMES["lanes"]])
-_BITS, _SPACE = len(SENSE_NAMES["bits"]), len(SENSE_NAMES["space"])
+_BITS_END, _SPACE_END = len(SENSE_NAMES["bits"]), len(SENSE_NAMES["space"])
 _GRID = ROW * (LARGEST_SIDE + 2)
-_ENOUGH_ROOM = 8  # cells
+_ENOUGH_ROOM = 32  # cells; with more, the tail is no danger
 _FAR = 2.0  # paces; stands for a distance that is longer, or that has no route
 
 
@@ -58,11 +60,11 @@ def _sense_all(
 
         for action in (STRAIGHT, RIGHT, LEFT):
             _sense_bits(moves[action], game, action, is_safe)
-            if is_safe[action] and count > _BITS:
+            if is_safe[action] and count > _BITS_END:
                 trail[_GRID - 1] = head = game.body[0] + turned(game.heading, action)
                 body = trail[_GRID - 1 : _GRID - 1 + game.length + (head == game.food)]
                 _sense_space(moves[action], game, turned(game.heading, action), body, board, grid, queue)
-                if count > _SPACE:
+                if count > _SPACE_END:
                     _sense_order(moves[action], game, body)
                     _sense_route(moves[action], game, body, board, grid, queue, trail)
         _compare(moves, is_safe)
@@ -95,9 +97,9 @@ def _sense_space(out: Any, game: Any, heading: int, body: Any, walls: Any, grid:
     out.open_ahead = grid[head + heading] == 0
     out.open_right = grid[head + turned(heading, RIGHT)] == 0
     out.open_left = grid[head + turned(heading, LEFT)] == 0
-    room, to_food, least_wait = flood(grid, queue, head, game.food, cells)
+    room, to_food, least_wait = flood(grid, queue, head, game.food)
     out.room = room / free if free else 1
-    out.cramped = 1 - min(room, _ENOUGH_ROOM) / _ENOUGH_ROOM
+    out.cramped = 4 / (4 + room)
     out.sees_tail = least_wait == 1
     out.slack = np.tanh((room - least_wait + 0.5) / 4)
     out.sees_food = to_food != NOWHERE
@@ -125,6 +127,8 @@ def _sense_route(out: Any, game: Any, body: Any, walls: Any, grid: Any, queue: A
     draw_snake(grid, walls, body)
     across, along = lane_steps(game, body[0])
     out.lane_exits = ((grid[body[0] + across] == 0) + (grid[body[0] + along] == 0)) / 2
+    out.squeeze = _squeeze(lane_room(game, grid, queue, body[0], _ENOUGH_ROOM), cells - len(body))
+    draw_snake(grid, walls, body)
     place, _, _ = follow_lanes(game, grid, queue, body[0], game.food)
     out.has_route = place != NOWHERE
     out.route = _FAR
@@ -138,11 +142,21 @@ def _sense_route(out: Any, game: Any, body: Any, walls: Any, grid: Any, queue: A
 
     free = cells - len(body)
     draw_snake(grid, walls, body)
-    out.next_cramped = 1 - flood(grid, queue, body[0], NOWHERE, _ENOUGH_ROOM)[0] / _ENOUGH_ROOM
+    room = lane_room(game, grid, queue, body[0], _ENOUGH_ROOM)
+    out.next_cramped, out.next_squeeze = 4 / (4 + room), _squeeze(room, free)
     draw_snake(grid, walls, body)
     _, reached, sum_of_moves = follow_lanes(game, grid, queue, body[0], NOWHERE)
     out.next_reach = reached / free if free else 1
     out.next_route = min((sum_of_moves + (free - reached) * len(body)) / max(free, 1) / pace(cells), _FAR)
+
+
+@compiled
+def _squeeze(room: int, free: int) -> float:
+    """The chance that meal after meal lands in the room ahead until it is used up: 1 is certain, 0 is e^-20 or less."""
+    if room in (free, _ENOUGH_ROOM):
+        return 0.0
+    log_chance = math.lgamma(room + 1) + math.lgamma(free - room + 1) - math.lgamma(free + 1)
+    return max(0.0, 1 + log_chance / 20)
 
 
 @compiled

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from snakekit.rules import Choice, Number, OrNone
 from snakekit.settings import Checked, setting
 
-MINUTES = 10  # of training
-STEPS = None  # moves to train for, in place of minutes; with a seed, this repeats exactly
-SEED = None  # None draws one and prints it
+MINUTES = 10  # minutes to train for
+STEPS = None  # moves to train for, in place of minutes
+SEED = None  # a whole number repeats a training by steps; None draws one and prints it
 SENSES = "lanes"  # "bits" (the 11 of DQN.py), "space" (those and more) or "lanes" (all)
+
+CHAMPION_FILE = "champion.json"  # where a training's folder keeps them
 
 _BITS = (
     *("danger_straight", "danger_right", "danger_left", "moving_left", "moving_right", "moving_up", "moving_down"),
@@ -19,8 +21,8 @@ _SPACE = (
     *("room", "less_room", "cramped", "sees_tail", "slack", "sees_food", "distance", "detour"),
 )
 _LANES = (
-    *("in_lane", "orderly", "strays", "stray_time", "lane_exits", "has_route", "route", "longer_route"),
-    *("next_cramped", "next_reach", "next_route", "longer_next"),
+    *("in_lane", "orderly", "strays", "stray_time", "lane_exits", "squeeze", "has_route", "route", "longer_route"),
+    *("next_cramped", "next_squeeze", "next_reach", "next_route", "longer_next"),
 )
 SENSE_NAMES = {"bits": _BITS, "space": _BITS + _SPACE, "lanes": _BITS + _SPACE + _LANES}
 

@@ -8,7 +8,7 @@ from snakeClass import Game
 from snakekit.backend import keras, seed_keras, tf
 from snakekit.compiled import Compiled
 from snakelab.champion import arena
-from snakelab.champion.agent import LOSS_PENALTY, forecasts_of, q_values_of
+from snakelab.champion.agent import GAIN, LOSS_PENALTY, RISK, forecasts_of, q_values_of
 from snakelab.champion.senses import pace, sense
 
 # Games played side by side on each board. Small boards reach the endgame often; large ones are the goal.
@@ -16,14 +16,17 @@ _EVEN_BOARDS = {(6, 6): 16, (8, 8): 32, (10, 10): 48, (12, 12): 24, (10, 16): 16
 BOARDS = {**_EVEN_BOARDS, (30, 30): 8, (7, 7): 4, (9, 9): 6, (11, 8): 4, (8, 11): 4, (15, 15): 6}
 HIDDEN_LAYERS = (64, 64)
 ROUND = 32  # choices in each game between two spells of learning
-BATCH = 512
+BATCHES = 16  # Adam steps in each spell
 TRACE = 0.9  # λ: how far a target leans on what happened later, rather than on the next forecast
 DISCOUNT = 0.9  # for each meal; a move that doesn't eat isn't discounted
 FOOD_REWARD = 0.3  # and a pace of moves costs 1, so good play about breaks even
+RISK_WEIGHT = 3  # in the error; losses are rare, and the hidden layers must heed them all the same
+FIRST_PENALTY = 25  # it grows to LOSS_PENALTY as the forecasts of risk get good enough to deserve that,
+GROWING_CAUTION = 0.6  # which takes this share of the training
 STAGGER = 0.3  # during this share of the training, a game is cut short in each round
 # These fall in a straight line, from the first value to the second.
 LEARNING_RATE = (0.003, 0.00002)
-EXPLORATION = (1.0, 0.05)  # random choices, in as many as the board has cells
+EXPLORATION = (1.0, 0.05)  # the chance of a random choice is this, divided by the board's cells
 
 
 class Trainer:
@@ -38,15 +41,15 @@ class Trainer:
 
         seed_keras(int(self.random.integers(2**31)))
         hidden = [keras.layers.Dense(units, activation="relu") for units in HIDDEN_LAYERS]
-        output = keras.layers.Dense(
-            2, kernel_initializer="zeros", bias_initializer=keras.initializers.Constant([0, -3])
-        )
+        first_guess = keras.initializers.Constant([0, -3])  # no gain, and a risk of 5%
+        output = keras.layers.Dense(2, kernel_initializer="zeros", bias_initializer=first_guess)
         self.model = keras.Sequential([keras.Input((inputs,)), *hidden, output], name="champion")
         self._optimizer = keras.optimizers.Adam(0.0)  # no step yet, for `Compiled` makes a trial call
         self._optimizer.build(self.model.trainable_variables)
         self.variables = [*self.model.variables, *self._optimizer.variables]
         self._forward = Compiled(self.model, (3 * len(self.positions), inputs), self.variables, ("champion", inputs))
-        self._learn = Compiled(self._update, (BATCH, inputs + 2), self.variables, ("champion update", inputs))
+        batch = ROUND * len(self.positions) // BATCHES
+        self._learn = Compiled(self._update, (batch, inputs + 2), self.variables, ("champion update", inputs))
 
     def train_round(self, progress: float) -> tuple[int, np.ndarray]:
         """Play a round and learn from it. Returns the number of moves made, and the games that ended."""
@@ -55,11 +58,10 @@ class Trainer:
             game = self.random.choice(games)
             self.positions[game] = self._starts[game]
 
-        # Caution grows as the forecasts of risk get good enough to deserve it.
-        penalty = LOSS_PENALTY ** np.interp(progress, (0, 0.6), (0.5, 1))
+        penalty = FIRST_PENALTY * (LOSS_PENALTY / FIRST_PENALTY) ** min(1, progress / GROWING_CAUTION)
         chosen = np.empty((ROUND, len(games), self._inputs), np.float32)
         rewards, best = np.zeros((2, ROUND + 1, len(games), 2))
-        discounts, explored = np.zeros((2, ROUND + 1, len(games), 1))
+        discounts, explored = np.zeros((2, ROUND + 1, len(games), 1))  # the same for both forecasts
         moves, ended = 0, []
         for turn in range(ROUND + 1):
             senses, forecasts, q_values = self._look(penalty)
@@ -72,8 +74,8 @@ class Trainer:
 
             steps, meals, endings = self._play(actions)
             is_over = endings != arena.PLAYING
-            rewards[turn, :, 0] = FOOD_REWARD * meals - steps / pace(self._cells)
-            rewards[turn, :, 1] = is_over & (endings != arena.WON)
+            rewards[turn, :, GAIN] = FOOD_REWARD * meals - steps / pace(self._cells)
+            rewards[turn, :, RISK] = is_over & (endings != arena.WON)
             discounts[turn, :, 0] = ~is_over * DISCOUNT**meals
             moves += int(steps.sum())
             ended.append(self.positions[is_over])
@@ -102,9 +104,8 @@ class Trainer:
         """Learn from each of the round's choices once, in random order."""
         self._optimizer.learning_rate.assign(learning_rate)
         samples = np.concatenate([senses, wanted], axis=-1, dtype=np.float32).reshape(-1, self._inputs + 2)
-        order = self.random.permutation(len(samples))
-        for start in range(0, len(samples) - BATCH + 1, BATCH):
-            self._learn.input[:] = samples[order[start : start + BATCH]]
+        for batch in self.random.choice(len(samples), (BATCHES, len(self._learn.input)), replace=False):
+            self._learn.input[:] = samples[batch]
             self._learn.call()
 
     def _update(self, batch: Any) -> Any:
@@ -112,8 +113,9 @@ class Trainer:
         senses, gain, risk = batch[:, :-2], batch[:, -2], batch[:, -1]
         with tf.GradientTape() as tape:
             outputs = self.model(senses)
-            errors = tf.square(outputs[:, 0] - gain) + tf.nn.sigmoid_cross_entropy_with_logits(risk, outputs[:, 1])
-            loss = tf.reduce_mean(errors)
+            gain_error = tf.square(outputs[:, GAIN] - gain)
+            risk_error = tf.nn.sigmoid_cross_entropy_with_logits(risk, outputs[:, RISK])
+            loss = tf.reduce_mean(gain_error + RISK_WEIGHT * risk_error)
         weights = self.model.trainable_variables
         self._optimizer.apply(tape.gradient(loss, weights), weights)
         return loss

@@ -3,6 +3,7 @@
 import argparse
 import base64
 import dataclasses
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +11,7 @@ from tqdm import tqdm
 
 import snakeClass
 from snakeClass import Settings
-from snakekit.console import UserError, say
+from snakekit.console import Unbreakable, UserError, say
 from snakekit.files import write_atomically
 from snakekit.model_files import AGENT_FILE
 from snakekit.run_setup import with_starting_agent
@@ -38,13 +39,17 @@ def run_study(flags: argparse.Namespace) -> int:
         say(describe({name: value for name, value in base.values().items() if name not in designs.NEVER_VARIED}))
         say(f"Using the scripts in {Path(snakeClass.__file__).parent}. Runs at a time: {slots}.")
         try:
-            with tqdm(total=_count_runs(flags, arms), unit="run", smoothing=0.05, leave=False) as progress:
+            with _progress_bar(_count_runs(flags, arms)) as progress:
                 report = _run_and_write(flags, Runner(folder, executor, slots, stop, progress), base, arms)
         except StoppedError:
             say(f"Stopped. The finished runs are saved in {folder}; the same command does the rest.")
             return stop.exit_code
         report.save()
     return int((report.runs["status"] == "failed").any())
+
+
+def _progress_bar(runs: int) -> tqdm:
+    return tqdm(total=runs, unit="run", smoothing=0.05, leave=False, file=Unbreakable(sys.stderr), dynamic_ncols=True)
 
 
 def _run_and_write(flags: argparse.Namespace, runner: Runner, base: Settings, arms: list[Arm]) -> Report:
