@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from snakekit.backend import keras, seed_keras, tf
-from snakekit.learner import Learner
+from snakekit.learner import Learner, sharing_key
 from snakekit.memory import Memory
 from snakekit.rules import Choice, Layers, Number
 from snakekit.settings import Checked, setting
@@ -59,7 +59,7 @@ class DQNAgent:
         self._gamma = keras.Variable(self.settings.gamma, trainable=False)
         # All that `_update` reads or changes, and so all that a checkpoint must hold of it.
         self.variables = [*self.model.variables, *self._optimizer.variables, self._gamma]
-        self._learner = Learner(self._update, self.model, self.variables, self._compiled_into_update())
+        self._learner = Learner(self._update, self.model, self.variables, sharing_key(self, AgentSettings.names()))
 
     @staticmethod
     def get_state(game: GameView) -> np.ndarray:
@@ -143,9 +143,3 @@ class DQNAgent:
         weights = self.model.trainable_variables
         self._optimizer.apply(tape.gradient(loss, weights), weights)
         return loss
-
-    def _compiled_into_update(self) -> tuple[Any, ...]:
-        """Agents that agree in this share one compiled `_update`, which saves a study seconds a run."""
-        free = {"learning_rate", "gamma", "food_reward", "crash_reward", "replay_samples", "memory_size"}
-        free -= {*self.network.__code__.co_names, *self._update.__code__.co_names}  # unless an edit reads them there
-        return type(self), *(getattr(self.settings, name) for name in AgentSettings.names() if name not in free)

@@ -13,7 +13,7 @@ from snakekit.rules import FileName, Number, OrNone, Switch
 from snakekit.run_folder import GameRecord
 from snakekit.run_report import report_run
 from snakekit.run_setup import open_run
-from snakekit.screen import NoWindow, open_window
+from snakekit.screen import BaseWindow, open_window
 from snakekit.settings import setting
 from snakekit.state import LEFT, RIGHT, STRAIGHT, Cell, check_position, names_of
 from snakekit.stopping import StopRequest
@@ -126,6 +126,7 @@ class Game:
     ) -> None:
         self.width: int = Settings.read_one("board_width", width)
         self.height: int = Settings.read_one("board_height", height)
+        # On 20x20 the snake starts at (8, 10) and the food at (11, 9), as in the study. Other boards scale that.
         self.player = Player([(8 * self.width // 20, self.height // 2)], heading=(1, 0))
         self.food = Food((11 * self.width // 20, 9 * self.height // 20), seed)
         self.food._move_to_free_cell(self.width, self.height, self.player.cells)
@@ -155,7 +156,7 @@ class Game:
 
     @property
     def done(self) -> bool:
-        """Whether no more reward can follow. After starving it could, had there been more time."""
+        """For the learning rule: no more reward can follow. Starving only cuts a game short, so loop on `ending`."""
         return self.ending in ("wall", "self", "won")
 
     def danger(self, action: int) -> str | None:
@@ -212,10 +213,10 @@ def new_agent(settings: Settings) -> DQNAgent:
 
 
 def train(
-    agent: DQNAgent, settings: Settings, window: NoWindow | None = None, games_finished: int = 0
+    agent: DQNAgent, settings: Settings, window: BaseWindow | None = None, games_finished: int = 0
 ) -> Iterator[GameRecord]:
     """Play and learn, game after game, and yield how each one went."""
-    window = window or NoWindow()
+    window = window or BaseWindow()  # which shows nothing
     for number in range(games_finished + 1, settings.games + 1):
         game = settings.new_game(None if settings.seed is None else f"train {settings.seed} {number}")
         epsilon = settings.epsilon(games_finished=number - 1)

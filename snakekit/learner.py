@@ -1,7 +1,9 @@
 """Runs DQN.py's learning rule on one transition after another, inside one compiled loop."""
 
+import inspect
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -13,10 +15,31 @@ from snakekit.console import UserError
 from snakekit.memory import pack, row_width, unpack
 
 _ROWS_PER_CALL = 128
+# The method of DQNAgent that reads each. If an edit reads one in another, the update may depend on it.
+_READ_OUTSIDE_THE_UPDATE = {
+    **dict.fromkeys(("learning_rate", "gamma", "memory_size"), "__init__"),
+    **dict.fromkeys(("food_reward", "crash_reward"), "set_reward"),
+    "replay_samples": "replay_new",
+}
 
 
 class DivergedError(UserError):
     """The numbers in the network are no longer finite."""
+
+
+def sharing_key(agent: Any, settings: Iterable[str]) -> Hashable:
+    """Agents that agree in this share one compiled update, which saves a study seconds a run."""
+    methods = inspect.getmembers(type(agent), inspect.isfunction)
+
+    def is_compiled_in(setting: str) -> bool:
+        readers = {name for name, method in methods if setting in _names_in(method.__code__)}
+        return readers != {_READ_OUTSIDE_THE_UPDATE.get(setting)}
+
+    return type(agent), *(getattr(agent.settings, name) for name in settings if is_compiled_in(name))
+
+
+def _names_in(code: CodeType) -> set[str]:
+    return set(code.co_names).union(*(_names_in(inner) for inner in code.co_consts if isinstance(inner, CodeType)))
 
 
 class Learner:

@@ -11,7 +11,7 @@ from snakekit.state import GameView
 from snakekit.stopping import StopRequest
 
 
-class NoWindow:
+class BaseWindow:
     """What a loop may ask of a window, done with none. `Window` does it on a screen."""
 
     def start_game(self, number: int, epsilon: float | None = None) -> None:
@@ -43,7 +43,7 @@ def has_screen() -> bool:
 
 
 @contextlib.contextmanager
-def open_window(display: bool, speed: float, stop: StopRequest, scores: Sequence[int]) -> Iterator[NoWindow]:
+def open_window(display: bool, speed: float, stop: StopRequest, scores: Sequence[int]) -> Iterator[BaseWindow]:
     if display and has_screen():
         from snakekit.window import Window
 
@@ -52,4 +52,4 @@ def open_window(display: bool, speed: float, stop: StopRequest, scores: Sequence
     else:
         if display:
             say("There is no screen here, so the run goes flat out without a window, and saves its plot.")
-        yield NoWindow()
+        yield BaseWindow()

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from snakekit.drawing import SIZE, Scene, draw_scene, write
 from snakekit.quiet_pygame import pygame
-from snakekit.screen import NoWindow
+from snakekit.screen import BaseWindow
 from snakekit.state import GameView
 from snakekit.stopping import StopRequest
 
@@ -63,7 +63,7 @@ def pressed_keys(stop: StopRequest) -> list[int]:
     return keys
 
 
-class Window(NoWindow):
+class Window(BaseWindow):
     """Shows an agent at play. Once a stop is requested, it no longer holds the game back."""
 
     def __init__(self, speed: float, stop: StopRequest, scores: Sequence[int]) -> None:

@@ -118,7 +118,7 @@ def _parser() -> Parser:
     watch.add_argument("--games", default=1_000_000, metavar="N", help="games to play [until you quit]")
     watch.add_argument("--speed", default=20, metavar="X", help="moves per second; 0 is flat out [20]")
 
-    evaluate = command("evaluate", _evaluate, "measure agents on the same greedy games", _BOARD)
+    evaluate = command("evaluate", _evaluate, "measure agents on the same games", _BOARD)
     evaluate.add_argument("agents", nargs="+", metavar="AGENT", help=_AGENT)
     evaluate.add_argument("--games", default=100, metavar="N", help="games for each agent [100]")
     evaluate.add_argument("--seed", default=0, metavar="S", help="decides where the food lands [0]")

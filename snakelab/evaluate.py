@@ -24,7 +24,7 @@ def evaluate(names: Sequence[str], settings: Settings, as_json: bool) -> None:
     board = f"{settings.board_width}x{settings.board_height}"
     if settings.grow_share:
         board += f", growing at {100 * settings.grow_share:g}% up to {settings.grow_limit} a side"
-    say(f"{settings.games} greedy games on {board}, seed {settings.seed}")
+    say(f"{settings.games} games on {board}, without learning or exploring, seed {settings.seed}")
     rows = [
         ["agent", "mean", "95% interval", "median", "best", "wins", "steps/win", *ENDINGS],
         *map(_row, results),

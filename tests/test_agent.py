@@ -7,7 +7,7 @@ from support import DATA
 
 from DQN import AgentSettings, DQNAgent
 from snakeClass import Game, Settings, new_agent, train
-from snakekit import compiled
+from snakekit import compiled, learner
 from snakekit.backend import tf
 from snakekit.memory import Memory
 
@@ -147,3 +147,16 @@ def test_memory_forgets_the_oldest_and_draws_without_replacement():
     for reward in range(8):
         memory.add([0], 0, reward, [0], False)
     assert sorted(memory.sample(100, np.random.default_rng(0))[:, 2]) == [3, 4, 5, 6, 7]
+
+
+def test_a_setting_that_an_edit_reads_elsewhere_is_not_shared():
+    class Edited(DQNAgent):
+        def scales(self):
+            return [self.settings.gamma for _ in range(2)]
+
+    def keys(kind):
+        agents = [object.__new__(kind) for _ in range(2)]
+        agents[0].settings, agents[1].settings = AgentSettings(gamma=0.1), AgentSettings(gamma=0.2)
+        return {learner.sharing_key(agent, AgentSettings.names()) for agent in agents}
+
+    assert (len(keys(DQNAgent)), len(keys(Edited))) == (1, 2)

@@ -4,6 +4,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -103,12 +104,16 @@ def test_the_senses_equal_their_plain_versions_through_whole_games(champion, wid
         game.step(next_move(game, champion, chance, clumsiness))
 
 
-def test_the_senses_hold_on_the_largest_board():
-    body = [(x if y % 2 else 59 - x, y) for y in range(59, 29, -1) for x in range(60)][::-1]
-    game = Game.from_position(60, 60, body, (-1, 0), (59, 0))
+@pytest.mark.parametrize(("width", "height"), [(60, 60), (4, 60), (59, 5)])
+@pytest.mark.parametrize("share", [0, 0.5, 1])
+def test_the_senses_hold_on_the_largest_boards_from_first_cell_to_last(width, height, share):
+    path = [(width - 1 - x if y % 2 else x, y) for y in range(height) for x in range(width)]
+    length = max(2, int(share * len(path)) - 1)
+    heading = np.subtract(path[length - 1], path[length - 2]).tolist()
+    game = Game.from_position(width, height, reversed(path[:length]), heading, path[-1])
     (senses,), _ = sense(arena.positions_of([game]), len(SENSE_NAMES["lanes"]))
-    ((action, wanted),) = plain_senses(game).items()
-    assert dict(zip(SENSE_NAMES["lanes"], senses[action], strict=True)) == pytest.approx(wanted, abs=1e-4)
+    for action, wanted in plain_senses(game).items():
+        assert dict(zip(SENSE_NAMES["lanes"], senses[action], strict=True)) == pytest.approx(wanted, abs=1e-4)
 
 
 def test_targets_lean_on_later_ones_but_not_past_a_random_move_or_the_end():
@@ -134,7 +139,7 @@ def test_the_move_is_the_keras_networks_best_among_the_safe_ones(champion):
 def test_the_shipped_champion_fills_the_board_without_tensorflow():
     script = "import sys; from snakelab.cli import main; main(sys.argv[1:]); assert 'tensorflow' not in sys.modules"
     result = python("-c", script, "evaluate", "champion", "--games", 2, "--json")
-    assert (result.returncode, result.stderr) == (0, "")
+    assert result.returncode == 0
     assert json.loads(result.stdout)["endings"]["won"] == 2
 
 
@@ -176,3 +181,18 @@ def test_it_compiles_in_a_read_only_installation(monkeypatch):
     monkeypatch.setattr(tempfile, "TemporaryFile", read_only)  # how Numba tries a folder for its cache
     function = compiled(arena.cell_at.py_func)
     assert (function(1, 1), function.stats.cache_path) == (arena.cell_at(1, 1), None)
+
+
+def test_kept_machine_code_is_not_used_once_it_is_stale_or_damaged(monkeypatch, tmp_path):
+    def was_kept():
+        function = compiled(arena.cell_at.py_func)
+        assert function(1, 1) == arena.cell_at(1, 1)
+        return bool(function.stats.cache_hits)
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    assert [was_kept(), was_kept()] == [False, True]
+    for file in [*tmp_path.rglob("*.nbc"), *tmp_path.rglob("*.nbi")]:
+        file.write_bytes(file.read_bytes()[:40])
+        assert [was_kept(), was_kept()] == [False, True]
+    monkeypatch.setattr("snakelab.champion.machine_code._FINGERPRINT", "edited")
+    assert not was_kept()

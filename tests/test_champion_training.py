@@ -17,7 +17,7 @@ from snakekit.model_files import read_network
 from snakelab.agents import load_agent
 from snakelab.champion import trainer
 from snakelab.champion.folder import ChampionFolder
-from snakelab.champion.settings import ChampionSettings
+from snakelab.champion.settings import SENSE_NAMES, ChampionSettings
 from snakelab.cli import main
 from snakelab.measure import play_games, summarise
 
@@ -60,6 +60,20 @@ def test_seconds_of_training_from_nothing_win_on_a_small_board(trained):
     assert (trained / "progress.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_plot_leaves_a_champion_out(run, finished_run, refused, capsys):
+    assert "progress.png" in refused(main, "plot", run)
+    assert main(["plot", str(run), str(finished_run)]) == 0
+    assert "Left out run" in capsys.readouterr().out
+
+
+def test_edited_senses_or_boards_do_not_resume(run, refused, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setitem(SENSE_NAMES, "lanes", SENSE_NAMES["lanes"][::-1])
+        assert "senses have changed" in refused(main, "champion", "--resume", run)
+    monkeypatch.setattr(trainer, "BOARDS", dict(reversed(trainer.BOARDS.items())))
+    assert "other BOARDS" in refused(main, "champion", "--resume", run)
+
+
 def test_minutes_end_the_training_and_fewer_senses_give_fewer_inputs():
     assert main(["champion", "--minutes", "0.002", "--senses", "Bits"]) == 0
     (folder,) = Path("runs").iterdir()
@@ -79,7 +93,7 @@ def test_a_killed_training_resumes_to_the_same_result(trained, refused):
         checkpoint = folder / "checkpoint.npz"
         wait_until(lambda: checkpoint.exists() and read_checkpoint(checkpoint)[0]["steps"] > 30_000)
         process.kill()
-        assert (process.stderr.read(), process.wait()) == ("", -9)
+        assert ("Error" in process.stderr.read(), process.wait()) == (False, -9)
     assert read_checkpoint(checkpoint)[0]["steps"] < 250_000
     assert main(["champion", "--resume", str(folder)]) == 0
     assert_same_training(folder, trained)

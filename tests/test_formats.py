@@ -35,6 +35,15 @@ def test_a_saved_agent_plays_as_keras_says():
     assert moves == model(keras.ops.array([p["state"] for p in POSITIONS], "float32")).numpy().argmax(1).tolist()
 
 
+def test_a_saved_champion_plays_and_its_training_resumes():
+    assert load_agent("champion").act(Game.from_position(4, 4, [(3, 0)], (1, 0), (0, 0))) == 1
+    before = pd.read_csv("champion/progress.csv")
+    assert cli.main(["champion", "--resume", "champion"]) == 0
+    after = pd.read_csv("champion/progress.csv")
+    assert after[: len(before)].equals(before)
+    assert before["steps"].max() < 100_000 <= after["steps"].max()
+
+
 def test_a_saved_study_opens_with_all_its_results():
     results = snapshot("study/results")
     with study_folder(Path("study"), "sweep"):

@@ -20,7 +20,9 @@ def train_champion(flags: argparse.Namespace) -> int:
     if flags.resume:
         settings = resumed_settings(ChampionSettings, flags.resume / CHAMPION_FILE, given, may_change=())
     else:
-        settings = with_seed(ChampionSettings(**given | ({"steps": None} if "minutes" in given else {})))
+        if "minutes" in given:
+            given["steps"] = None  # the flag wins over an edited STEPS
+        settings = with_seed(ChampionSettings(**given))
     require_packages("tensorflow")
 
     with StopRequest() as stop, run_directory(flags, CHAMPION_FILE) as path:

@@ -24,7 +24,7 @@ from snakelab.studies.report import Report
 from snakelab.studies.runner import Runner, StoppedError, study_folder
 from snakelab.studies.workers import jobs_that_fit, open_workers
 
-_CONFIRM_SEED = 1_000_000
+_FACTORIAL_CONFIRM_SEED = 1_000_000
 
 
 def run_study(flags: argparse.Namespace) -> int:
@@ -74,7 +74,7 @@ def _count_runs(flags: argparse.Namespace, arms: list[Arm]) -> int:
 
 
 def _confirm_seeds(design: list[Arm]) -> range:
-    return range(_CONFIRM_SEED, _CONFIRM_SEED + len(design[0].seeds) + 2)
+    return range(_FACTORIAL_CONFIRM_SEED, _FACTORIAL_CONFIRM_SEED + len(design[0].seeds) + 2)
 
 
 def _base_settings(flags: argparse.Namespace) -> Settings:
