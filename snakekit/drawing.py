@@ -171,7 +171,7 @@ def _draw_outputs(surface: pygame.Surface, area: pygame.Rect, scene: Scene) -> N
         elif math.isfinite(value):
             zero, end = (track.x + (place - low) / (high - low) * track.width for place in (0, value))
             bar = (min(zero, end), track.y, max(2, abs(end - zero)), track.height)
-            pygame.draw.rect(surface, GREEN if is_chosen else TEAL, bar, border_radius=4)
+            pygame.draw.rect(surface, GREEN if is_chosen else TEAL if value > 0 else RED, bar, border_radius=4)
             write(surface, f"{value:.3f}" if abs(value) < 100 else f"{value:.3g}", 22, colour, midright=(area.right, y))
     if outputs and scene.action is not None and outputs[scene.action] < max(outputs):
         write(surface, "random move", 18, GOLD, topright=(area.right, area.y - 24))

@@ -17,14 +17,12 @@ from snakelab.watch import numbered_game
 def evaluate(names: Sequence[str], settings: Settings, as_json: bool) -> None:
     # All are loaded first, so that a mistake shows before the first game.
     agents = [load_agent(name, settings.seed, settings.new_game()) for name in names]
+    if not as_json:
+        say(f"{settings.games} games on {_board(settings)}, seed {settings.seed}, without learning or exploring")
     results = [{"agent": name, **_measure(agent, settings)} for name, agent in zip(names, agents, strict=True)]
     if as_json:
         say(json.dumps(results[0] if len(results) == 1 else results, indent=2))
         return
-    board = f"{settings.board_width}x{settings.board_height}"
-    if settings.grow_share:
-        board += f", growing at {100 * settings.grow_share:g}% up to {settings.grow_limit} a side"
-    say(f"{settings.games} games on {board}, without learning or exploring, seed {settings.seed}")
     rows = [
         ["agent", "mean", "95% interval", "median", "best", "wins", "steps/win", *ENDINGS],
         *map(_row, results),
@@ -32,6 +30,13 @@ def evaluate(names: Sequence[str], settings: Settings, as_json: bool) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *cells in rows:
         say("  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]))
+
+
+def _board(settings: Settings) -> str:
+    size = f"{settings.board_width}x{settings.board_height}"
+    if not settings.grow_share:
+        return size
+    return f"{size}, growing at {100 * settings.grow_share:g}% up to {settings.grow_limit} a side"
 
 
 def _measure(agent: Agent, settings: Settings) -> dict[str, Any]:
