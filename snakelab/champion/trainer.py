@@ -12,8 +12,11 @@ from snakelab.champion.agent import GAIN, LOSS_PENALTY, RISK, forecasts_of, q_va
 from snakelab.champion.senses import pace, sense
 
 # Games played side by side on each board. Small boards reach the endgame often; large ones are the goal.
-_EVEN_BOARDS = {(6, 6): 16, (8, 8): 32, (10, 10): 48, (12, 12): 24, (10, 16): 16, (16, 16): 32, (20, 20): 56}
+_EVEN_BOARDS = {(6, 6): 16, (8, 8): 24, (10, 10): 40, (12, 12): 24, (10, 16): 16, (16, 16): 32, (20, 20): 56}
 BOARDS = {**_EVEN_BOARDS, (30, 30): 8, (7, 7): 4, (9, 9): 6, (11, 8): 4, (8, 11): 4, (15, 15): 6}
+# More games, which start again at a length of OPENING: whole games hold too few openings to rule out circling there.
+OPENINGS = {(10, 10): 2, (15, 15): 2, (20, 20): 10, (30, 30): 2}
+OPENING = 16
 HIDDEN_LAYERS = (64, 64)
 ROUND = 32  # choices in each game between two spells of learning
 BATCHES = 16  # Adam steps in each spell
@@ -34,7 +37,9 @@ class Trainer:
 
     def __init__(self, inputs: int, seed: int | None) -> None:
         self.random = np.random.default_rng(seed)
-        self._starts = arena.positions_of([Game(*size, 0) for size, games in BOARDS.items() for _ in range(games)])
+        sizes = [size for boards in (BOARDS, OPENINGS) for size, games in boards.items() for _ in range(games)]
+        self._starts = arena.positions_of([Game(*size, 0) for size in sizes])
+        self._is_opening = np.arange(len(sizes)) >= sum(BOARDS.values())
         self.positions = self._starts.copy()
         self._cells = self._starts["width"] * self._starts["height"]
         self._inputs = inputs
@@ -52,12 +57,9 @@ class Trainer:
         self._learn = Compiled(self._update, (batch, inputs + 2), self.variables, ("champion update", inputs))
 
     def train_round(self, progress: float) -> tuple[int, np.ndarray]:
-        """Play a round and learn from it. Returns the number of moves made, and the games that ended."""
+        """Play a round and learn from it. Returns the number of moves made, and the whole games that ended."""
+        self._cut_games_short(progress)
         games = np.arange(len(self.positions))
-        if progress < STAGGER:  # or the long games stay in step, and the network forgets the middle during the end
-            game = self.random.choice(games)
-            self.positions[game] = self._starts[game]
-
         penalty = FIRST_PENALTY * (LOSS_PENALTY / FIRST_PENALTY) ** min(1, progress / GROWING_CAUTION)
         chosen = np.empty((ROUND, len(games), self._inputs), np.float32)
         rewards, best = np.zeros((2, ROUND + 1, len(games), 2))
@@ -78,11 +80,18 @@ class Trainer:
             rewards[turn, :, RISK] = is_over & (endings != arena.WON)
             discounts[turn, :, 0] = ~is_over * DISCOUNT**meals
             moves += int(steps.sum())
-            ended.append(self.positions[is_over])
+            ended.append(self.positions[is_over & ~self._is_opening])
             self.positions[is_over] = self._starts[is_over]
 
         self._fit(chosen, targets(rewards, discounts, best, explored), np.interp(progress, (0, 1), LEARNING_RATE))
         return moves, np.concatenate(ended)
+
+    def _cut_games_short(self, progress: float) -> None:
+        """Between two rounds this needs no reward, since a round's last targets rest on forecasts."""
+        is_cut = self._is_opening & (self.positions["length"] >= OPENING)
+        if progress < STAGGER:  # or the long games stay in step, and the network forgets the middle during the end
+            is_cut[self.random.integers(len(is_cut))] = True
+        self.positions[is_cut] = self._starts[is_cut]
 
     def _look(self, penalty: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         senses, safe = sense(self.positions, self._inputs)
