@@ -123,4 +123,4 @@ def plain_senses(game):
         senses["less_room"] = math.sqrt(max(other["room"] for other in moves.values()) - senses["room"])
         for name, source in (("detour", "distance"), ("longer_route", "route"), ("longer_next", "next_route")):
             senses[name] = math.sqrt(senses[source] - min(other[source] for other in moves.values()))
-    return moves
+    return {action: {name: float(value) for name, value in senses.items()} for action, senses in moves.items()}
