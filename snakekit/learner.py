@@ -27,7 +27,7 @@ class DivergedError(UserError):
     """The numbers in the network are no longer finite."""
 
 
-def sharing_key(agent: Any, settings: Iterable[str]) -> Hashable:
+def sharing_key(agent: Any, settings: Iterable[str]) -> tuple[Any, ...]:
     """Agents that agree in this share one compiled update, which saves a study seconds a run."""
     methods = inspect.getmembers(type(agent), inspect.isfunction)
 

@@ -24,7 +24,7 @@ _EXAMPLES = {
     "plot": ["runs/first runs/second old-log.txt --out rates.png"],
     "study": ["learning-rate --seeds 10", "sweep --vary gamma=0.5,0.9,0.99 --seeds 5 --out studies/gamma"],
     "tune": ["--trials 60 --out studies/tune"],
-    "champion": ["--minutes 10 --seed 1 --out runs/champion", "--resume runs/champion"],
+    "champion": ["--minutes 5 --seed 1 --out runs/champion", "--resume runs/champion"],
 }
 
 
