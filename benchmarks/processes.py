@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -22,6 +23,7 @@ _PROJECT = Path(__file__).resolve().parent.parent
 class _Watched(NamedTuple):
     start: float
     seconds: float
+    processor_seconds: float  # of the whole family; 0 on Windows, which doesn't tell
     output: str
     megabytes: pd.Series  # of the largest process in the family, by the time of the reading
 
@@ -34,19 +36,24 @@ class _Run(NamedTuple):
 
 def _watch(*arguments: str) -> _Watched:
     with tempfile.TemporaryFile("w+") as output:
-        start, readings = time.time(), {}
+        start, used_before, readings = time.time(), _used_by_children(), {}
         process = psutil.Popen([sys.executable, *arguments], cwd=_PROJECT, stdout=output, stderr=output)
         while True:
             with contextlib.suppress(psutil.Error):
                 readings[time.time()] = max(one.memory_info().rss for one in (process, *process.children())) / 1e6
             with contextlib.suppress(psutil.TimeoutExpired):
-                exit_code = process.wait(0.25)
+                exit_code = process.wait(1)  # seldom, since looking takes time from a second worker
                 break
         seconds = time.time() - start
         output.seek(0)
         if exit_code:
             sys.exit(output.read())
-        return _Watched(start, seconds, output.read(), pd.Series(readings))
+        return _Watched(start, seconds, _used_by_children() - used_before, output.read(), pd.Series(readings))
+
+
+def _used_by_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def _timed_run(*flags: str) -> _Run | None:
@@ -121,15 +128,17 @@ def measure_scale() -> list[list[str]]:
 
 
 def measure_workers() -> list[list[str]]:
-    rows = [["50 runs of 30 games", "Time", "A worker's memory after a fifth", "At its peak"]]
-    for jobs in ("1", "2"):
+    rows = [["50 runs of 30 games", "Time", "Processor time", "A worker's memory after a fifth", "At its peak"]]
+    seconds = {1: 0.0, 2: 0.0}
+    for jobs in (1, 2, 2, 1, 1, 2):  # in turns, so that a change in the machine's speed hits both alike
         with tempfile.TemporaryDirectory() as folder:
-            sweep = ["sweep", "--vary", "games=30", "--seeds", "50", "--jobs", jobs, "--out", folder]
+            sweep = ["sweep", "--vary", "games=30", "--seeds", "50", "--jobs", str(jobs), "--out", folder]
             study = _watch("-m", "snakelab", "study", *sweep)
             arrivals = sorted(file.stat().st_mtime for file in Path(folder, "results").iterdir())
-        memory = (study.megabytes.loc[: arrivals[place]].max() for place in (9, -1))
-        rows.append([f"`--jobs {jobs}`", f"{study.seconds:.0f} s", *(f"{size:.0f} MB" for size in memory)])
-    return rows
+        seconds[jobs] += study.seconds
+        memory = (f"{study.megabytes.loc[: arrivals[place]].max():.0f} MB" for place in (9, -1))
+        rows.append([f"`--jobs {jobs}`", f"{study.seconds:.0f} s", f"{study.processor_seconds:.0f} s", *memory])
+    return [*rows, ["Two workers against one, over all", f"{seconds[1] / seconds[2]:.2f} times as fast", "", "", ""]]
 
 
 def measure_champion() -> list[list[str]]:
