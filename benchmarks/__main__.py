@@ -12,6 +12,7 @@ PARTS = {
     "run": processes.measure_run,
     "answers": processes.measure_answers,
     "scale": processes.measure_scale,
+    "study": processes.measure_study,
     "workers": processes.measure_workers,
     "champion": processes.measure_champion,
 }

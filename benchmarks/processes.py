@@ -127,18 +127,28 @@ def measure_scale() -> list[list[str]]:
     return rows
 
 
+def measure_study() -> list[list[str]]:
+    return _one_worker_against_two("learning-rate --seeds 5", turns=(2, 1, 2))
+
+
 def measure_workers() -> list[list[str]]:
-    rows = [["50 runs of 30 games", "Time", "Processor time", "A worker's memory after a fifth", "At its peak"]]
-    seconds = {1: 0.0, 2: 0.0}
-    for jobs in (1, 2, 2, 1, 1, 2):  # in turns, so that a change in the machine's speed hits both alike
+    return _one_worker_against_two("sweep --vary games=30 --seeds 50", turns=(1, 2, 2, 1, 1, 2))
+
+
+def _one_worker_against_two(command: str, turns: tuple[int, ...]) -> list[list[str]]:
+    """They take turns, so that a change in the machine's speed hits both alike."""
+    rows = [[f"`study {command}`", "Time", "Processor time", "A worker's memory after a fifth", "At its peak"]]
+    seconds: dict[int, list[float]] = {1: [], 2: []}
+    for jobs in turns:
         with tempfile.TemporaryDirectory() as folder:
-            sweep = ["sweep", "--vary", "games=30", "--seeds", "50", "--jobs", str(jobs), "--out", folder]
-            study = _watch("-m", "snakelab", "study", *sweep)
+            study = _watch("-m", "snakelab", "study", *command.split(), "--jobs", str(jobs), "--out", folder)
             arrivals = sorted(file.stat().st_mtime for file in Path(folder, "results").iterdir())
-        seconds[jobs] += study.seconds
-        memory = (f"{study.megabytes.loc[: arrivals[place]].max():.0f} MB" for place in (9, -1))
+        seconds[jobs].append(study.seconds)
+        moments = arrivals[len(arrivals) // 5 - 1], arrivals[-1]
+        memory = (f"{study.megabytes.loc[:moment].max():.0f} MB" for moment in moments)
         rows.append([f"`--jobs {jobs}`", f"{study.seconds:.0f} s", f"{study.processor_seconds:.0f} s", *memory])
-    return [*rows, ["Two workers against one, over all", f"{seconds[1] / seconds[2]:.2f} times as fast", "", "", ""]]
+    speed_up = statistics.fmean(seconds[1]) / statistics.fmean(seconds[2])
+    return [*rows, ["Two workers against one", f"{speed_up:.2f} times as fast", "", "", ""]]
 
 
 def measure_champion() -> list[list[str]]:
