@@ -1,8 +1,12 @@
 import os
+from pathlib import Path
 
 import pytest
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
+# Compiled code would read past an array's end unnoticed. The checked code is slower, so it is kept apart.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).resolve().parent / "__pycache__" / "numba")
 
 from support import TINY
 

@@ -16,6 +16,7 @@ import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
 
+from snakekit.console import UserError
 from snakekit.model_files import read_network
 
 PROJECT = Path(__file__).resolve().parent.parent
@@ -141,3 +142,14 @@ def damage(draw):
         return content[:at] if kind == "cut" else content[:at] + middle + content[at + len(noise) :]
 
     return apply
+
+
+def assert_refused_or_reads_the_same(opened, whole, copy, name, damage):
+    """Damage one file in the copy of a folder. `opened` reads a folder into something that can be compared."""
+    (copy / name).write_bytes(damage((whole / name).read_bytes()))
+    try:
+        content = opened(copy)
+    except UserError as refusal:
+        assert str(copy) in str(refusal)
+    else:
+        assert content == opened(whole)

@@ -73,6 +73,12 @@ def test_the_arena_ends_in_every_way_as_game_does(champion):
     assert play_in_both(into_the_tail, lambda game: 1) == "self"
 
 
+def test_these_tests_notice_a_read_past_an_arrays_end():
+    positions = arena.positions_of([Game(), Game()])
+    with pytest.raises(IndexError):
+        arena.play_to_next_choice(positions, np.zeros(1, np.int64), np.random.default_rng(0))
+
+
 def test_the_arenas_food_is_uniform_over_the_free_cells():
     positions = arena.positions_of([Game.from_position(5, 4, [(1, 0), (0, 0)], (1, 0), (2, 0))] * 3400)
     arena.play_to_next_choice(positions, np.zeros(len(positions), np.int64), np.random.default_rng(0))

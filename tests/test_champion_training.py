@@ -7,12 +7,19 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
-from support import assert_same_agent, damage, full_disk, running, snapshot, wait_until
+from support import (
+    assert_refused_or_reads_the_same,
+    assert_same_agent,
+    damage,
+    full_disk,
+    running,
+    snapshot,
+    wait_until,
+)
 
 import snakeClass
 from snakeClass import Game
 from snakekit.checkpoint import read_checkpoint
-from snakekit.console import UserError
 from snakekit.model_files import read_network
 from snakelab.agents import load_agent
 from snakelab.champion import trainer
@@ -146,10 +153,4 @@ def test_a_damaged_file_is_refused_or_reads_the_same(run, trained, name, damage)
         folder = ChampionFolder(path, ChampionSettings.load(path / "champion.json"))
         return folder.settings, folder.periods, {name: array.tobytes() for name, array in folder._arrays.items()}
 
-    (run / name).write_bytes(damage((trained / name).read_bytes()))
-    try:
-        content = opened(run)
-    except UserError as refusal:
-        assert str(run) in str(refusal)
-    else:
-        assert content == opened(trained)
+    assert_refused_or_reads_the_same(opened, trained, run, name, damage)

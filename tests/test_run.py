@@ -14,6 +14,7 @@ from support import (
     PROJECT,
     SMALL,
     TINY,
+    assert_refused_or_reads_the_same,
     assert_same_agent,
     damage,
     edited_copy,
@@ -29,7 +30,6 @@ from DQN import DQNAgent
 from snakeClass import Game, Settings, main
 from snakekit import files, run_folder
 from snakekit.backend import keras
-from snakekit.console import UserError
 from snakekit.model_files import read_network
 from snakekit.state import names_of
 
@@ -214,13 +214,7 @@ def test_a_damaged_file_is_refused_or_reads_the_same(run, finished_run, name, da
         facts, arrays = folder._checkpoint
         return facts, {name: array.tobytes() for name, array in arrays.items()}
 
-    (run / name).write_bytes(damage((finished_run / name).read_bytes()))
-    try:
-        content = opened(run)
-    except UserError as refusal:
-        assert str(run) in str(refusal)
-    else:
-        assert content == opened(finished_run)
+    assert_refused_or_reads_the_same(opened, finished_run, run, name, damage)
 
 
 def test_a_failed_start_names_the_file_and_leaves_the_folder_usable(refused):
