@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the tests fill the cores themselves
 # Compiled code would read past an array's end unnoticed. The checked code is slower, so it is kept apart.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).resolve().parent / "__pycache__" / "numba")
