@@ -1,17 +1,27 @@
 """The agent: what it sees, what it is rewarded for, its network, and how it learns."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from snakekit.backend import keras, seed_keras, tf
-from snakekit.learner import Learner, sharing_key
-from snakekit.memory import Memory
-from snakekit.rules import Choice, Layers, Number
-from snakekit.settings import Checked, setting
-from snakekit.state import ACTIONS, LEFT, RIGHT, STRAIGHT, GameView, named_state
+from snakekit import (  # fmt: skip
+    ACTIONS,
+    LEFT,
+    RIGHT,
+    STRAIGHT,
+    Checked,
+    GameView,
+    Learner,
+    Memory,
+    keras,
+    named_state,
+    seed_keras,
+    setting,
+    sharing_key,
+    tf,
+)
 
 # Edit these to experiment. Each is also a flag: python snakeClass.py --learning-rate 0.0001
 LEARNING_RATE = 0.0005  # size of Adam's steps; the study tried 0.01, 0.001, 0.0005 and 0.0001
@@ -31,15 +41,15 @@ __all__ = ["AgentSettings", "DQNAgent"]
 class AgentSettings(Checked):
     """The constants above with their limits. Code reads these, so that flags and studies can vary them."""
 
-    learning_rate: float = setting(LEARNING_RATE, Number(0, 1, except_for=0))
-    gamma: float = setting(GAMMA, Number(0, 1))
-    food_reward: float = setting(FOOD_REWARD, Number(-1_000_000, 1_000_000))
-    crash_reward: float = setting(CRASH_REWARD, Number(-1_000_000, 1_000_000))
-    hidden_layers: tuple[int, ...] = setting(HIDDEN_LAYERS, Layers(most_layers=8, most_units=1024))
-    dropout: float = setting(DROPOUT, Number(0, 1, except_for=1))
-    output_activation: str = setting(OUTPUT_ACTIVATION, Choice(("softmax", "linear")))
-    replay_samples: int = setting(REPLAY_SAMPLES, Number(0, 100_000, whole=True))
-    memory_size: int = setting(MEMORY_SIZE, Number(1, 2_000_000, whole=True))
+    learning_rate: float = setting(LEARNING_RATE, gt=0, le=1)
+    gamma: float = setting(GAMMA, ge=0, le=1)
+    food_reward: float = setting(FOOD_REWARD, ge=-1_000_000, le=1_000_000)
+    crash_reward: float = setting(CRASH_REWARD, ge=-1_000_000, le=1_000_000)
+    hidden_layers: tuple[int, ...] = setting(HIDDEN_LAYERS, ge=1, le=1024)
+    dropout: float = setting(DROPOUT, ge=0, lt=1)
+    output_activation: Literal["softmax", "linear"] = setting(OUTPUT_ACTIVATION)
+    replay_samples: int = setting(REPLAY_SAMPLES, ge=0, le=100_000)
+    memory_size: int = setting(MEMORY_SIZE, ge=1, le=2_000_000)
 
 
 class DQNAgent:

@@ -5,18 +5,8 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-import snakekit  # noqa: F401  (first, because it checks the installation)
+import snakekit as kit
 from DQN import AgentSettings, DQNAgent
-from snakekit.console import exit_code_of, say
-from snakekit.model_files import load_starting_weights
-from snakekit.rules import FileName, Number, OrNone, Switch
-from snakekit.run_folder import GameRecord
-from snakekit.run_report import report_run
-from snakekit.run_setup import open_run
-from snakekit.screen import BaseWindow, open_window
-from snakekit.settings import setting
-from snakekit.state import LEFT, RIGHT, STRAIGHT, Cell, check_position, names_of
-from snakekit.stopping import StopRequest
 
 # Edit these to experiment; DQN.py has more. Each is also a flag: python snakeClass.py --games 300
 GAMES = 150  # games in a run
@@ -33,24 +23,22 @@ GROW_LIMIT = 40  # a growing board stops at this many cells a side
 
 __all__ = ["Food", "Game", "Player", "Settings", "main", "new_agent", "train"]
 
-_BOARD_SIDE = Number(4, 200, whole=True)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(AgentSettings):
     """The constants of both scripts with their limits. `Settings(gamma=0.5)` overrides one."""
 
-    games: int = setting(GAMES, Number(1, 1_000_000, whole=True))
-    display: bool = setting(DISPLAY, Switch())
-    speed: float = setting(SPEED, Number(0, 1_000_000))
-    board_width: int = setting(BOARD_WIDTH, _BOARD_SIDE)
-    board_height: int = setting(BOARD_HEIGHT, _BOARD_SIDE)
-    seed: int | None = setting(SEED, OrNone(Number(0, 2**32 - 1, whole=True)))
-    weights: str | None = setting(WEIGHTS, OrNone(FileName()))
-    epsilon_start: float = setting(EPSILON_START, Number(0, 1))
-    epsilon_games: int = setting(EPSILON_GAMES, Number(0, 1_000_000, whole=True))
-    grow_share: float | None = setting(GROW_SHARE, OrNone(Number(0, 1, except_for=0)))
-    grow_limit: int = setting(GROW_LIMIT, _BOARD_SIDE)
+    games: int = kit.setting(GAMES, ge=1, le=1_000_000)
+    display: bool = kit.setting(DISPLAY)
+    speed: float = kit.setting(SPEED, ge=0, le=1_000_000)
+    board_width: int = kit.setting(BOARD_WIDTH, ge=4, le=200)
+    board_height: int = kit.setting(BOARD_HEIGHT, ge=4, le=200)
+    seed: int | None = kit.setting(SEED, ge=0, le=2**32 - 1)
+    weights: str | None = kit.setting(WEIGHTS)
+    epsilon_start: float = kit.setting(EPSILON_START, ge=0, le=1)
+    epsilon_games: int = kit.setting(EPSILON_GAMES, ge=0, le=1_000_000)
+    grow_share: float | None = kit.setting(GROW_SHARE, gt=0, le=1)
+    grow_limit: int = kit.setting(GROW_LIMIT, ge=4, le=200)
 
     def new_game(self, seed: int | str | None = None) -> "Game":
         size = self.board_width, self.board_height
@@ -62,35 +50,35 @@ class Settings(AgentSettings):
             return 0.0
         return self.epsilon_start * (1 - games_finished / self.epsilon_games)
 
-    def _senses(self) -> Sequence[str]:
-        return names_of(DQNAgent.get_state(self.new_game()))
+    def first_state(self) -> object:
+        return DQNAgent.get_state(self.new_game())
 
 
 class Player:
     """The snake. A cell is (x, y), where x grows to the right and y downward."""
 
-    def __init__(self, body: Iterable[Cell], heading: Cell) -> None:
+    def __init__(self, body: Iterable[kit.Cell], heading: kit.Cell) -> None:
         self.body = list(body)  # head first
         self.cells = set(self.body)  # the same cells, for quick look-up
         self.heading = heading  # one step forward, such as (1, 0) for right
         self.just_ate = False
 
-    def heading_after(self, action: int) -> Cell:
+    def heading_after(self, action: int) -> kit.Cell:
         x, y = self.heading
-        if action == STRAIGHT:
+        if action == kit.STRAIGHT:
             return x, y
-        if action == RIGHT:
+        if action == kit.RIGHT:
             return -y, x
-        if action == LEFT:
+        if action == kit.LEFT:
             return y, -x
         raise ValueError(f"An action is 0 (straight), 1 (right) or 2 (left), not {action!r}.")
 
-    def next_head(self, action: int) -> Cell:
+    def next_head(self, action: int) -> kit.Cell:
         x, y = self.body[0]
         step_x, step_y = self.heading_after(action)
         return x + step_x, y + step_y
 
-    def _move(self, action: int, food: Cell) -> None:
+    def _move(self, action: int, food: kit.Cell) -> None:
         head = self.next_head(action)
         self.heading = self.heading_after(action)
         self.body.insert(0, head)
@@ -103,11 +91,11 @@ class Player:
 class Food:
     """The one piece of food on the board."""
 
-    def __init__(self, position: Cell, seed: int | str | None = None) -> None:
+    def __init__(self, position: kit.Cell, seed: int | str | None = None) -> None:
         self.position = position
         self._random = random.Random(seed)
 
-    def _move_to_free_cell(self, width: int, height: int, taken: set[Cell]) -> None:
+    def _move_to_free_cell(self, width: int, height: int, taken: set[kit.Cell]) -> None:
         while self.position in taken:  # drawing until it fits gives every free cell the same chance
             self.position = self._random.randrange(width), self._random.randrange(height)
 
@@ -134,8 +122,8 @@ class Game:
         self.steps = 0
         self.hunger = 0  # moves since the last meal
         self.ending: str | None = None  # later "wall", "self", "starved" or "won"
-        self._grow_share = grow_share
-        self._grow_limit = grow_limit
+        self.grow_share = grow_share
+        self.grow_limit = grow_limit
 
     @classmethod
     def from_position(
@@ -151,7 +139,7 @@ class Game:
         game.player = Player([(x, y) for x, y in body], (heading[0], heading[1]))
         game.food.position = food[0], food[1]
         game.score = len(game.player.body) - 1
-        check_position(game)
+        kit.check_position(game)
         return game
 
     @property
@@ -159,10 +147,15 @@ class Game:
         """For the learning rule: no more reward can follow. Starving only cuts a game short, so loop on `ending`."""
         return self.ending in ("wall", "self", "won")
 
+    def is_wall(self, cell: kit.Cell) -> bool:
+        """The one test for walls: moves, the danger bits, the food and the window all follow it."""
+        x, y = cell
+        return not (0 <= x < self.width and 0 <= y < self.height)
+
     def danger(self, action: int) -> str | None:
         """What this action would hit: "wall", "self" or nothing. The tail's cell counts as self."""
-        x, y = head = self.player.next_head(action)
-        if not (0 <= x < self.width and 0 <= y < self.height):
+        head = self.player.next_head(action)
+        if self.is_wall(head):
             return "wall"
         return "self" if head in self.player.cells else None
 
@@ -194,13 +187,13 @@ class Game:
     def _grow_board(self) -> None:
         """Add a column on the right and a row below, until the snake is within its share again."""
         while (
-            self._grow_share is not None
-            and len(self.player.body) > self._grow_share * self.width * self.height
-            and min(self.width, self.height) < self._grow_limit
+            self.grow_share is not None
+            and len(self.player.body) > self.grow_share * self.width * self.height
+            and min(self.width, self.height) < self.grow_limit
         ):
-            if self.width < self._grow_limit:
+            if self.width < self.grow_limit:
                 self.width += 1
-            if self.height < self._grow_limit:
+            if self.height < self.grow_limit:
                 self.height += 1
 
 
@@ -208,15 +201,15 @@ def new_agent(settings: Settings) -> DQNAgent:
     """An untrained agent, or the saved one that WEIGHTS names."""
     agent = DQNAgent(settings.new_game(), settings, settings.seed)
     if settings.weights:
-        load_starting_weights(agent.model, settings.weights)
+        kit.load_starting_weights(agent.model, settings.weights)
     return agent
 
 
 def train(
-    agent: DQNAgent, settings: Settings, window: BaseWindow | None = None, games_finished: int = 0
-) -> Iterator[GameRecord]:
+    agent: DQNAgent, settings: Settings, window: kit.BaseWindow | None = None, games_finished: int = 0
+) -> Iterator[kit.GameRecord]:
     """Play and learn, game after game, and yield how each one went."""
-    window = window or BaseWindow()  # which shows nothing
+    window = window or kit.BaseWindow()  # which shows nothing
     for number in range(games_finished + 1, settings.games + 1):
         game = settings.new_game(None if settings.seed is None else f"train {settings.seed} {number}")
         epsilon = settings.epsilon(games_finished=number - 1)
@@ -236,28 +229,12 @@ def train(
 
         window.end_game(game)
         window.wait_for(agent.replay_new)  # runs the replay while the window keeps answering
-        yield GameRecord(number, game.score, game.steps, game.ending, epsilon)
-
-
-def _run(arguments: Sequence[str] | None) -> int:
-    """A whole run: check the settings, train while saving, then plot and sum up."""
-    with StopRequest() as stop, open_run(Settings, arguments, Settings._senses) as (settings, folder):
-        agent = new_agent(settings.but(weights=None) if folder.has_checkpoint else settings)
-        folder.restore(agent)
-        with open_window(settings.display, settings.speed, stop, folder.scores) as window:
-            for record in train(agent, settings, window, games_finished=len(folder.scores)):
-                folder.add(record, agent)
-                say(f"Game {record.game}      Score: {record.score}")
-                if stop.requested:
-                    break
-            window.wait_for(lambda: report_run(folder, agent))
-            window.show_picture(folder.plot_file)
-    return stop.exit_code
+        yield kit.GameRecord(number, game.score, game.steps, game.ending, epsilon)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Do what `python snakeClass.py ARGUMENTS` does, and return its exit code."""
-    return exit_code_of(lambda: _run(arguments))
+    return kit.run_script(Settings, new_agent, train, arguments)
 
 
 if __name__ == "__main__":

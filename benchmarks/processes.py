@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from snakekit.checkpoint import CHECKPOINT_FILE, read_checkpoint
+from snakekit.storage.checkpoint import CHECKPOINT_FILE, read_checkpoint
 
 _PROJECT = Path(__file__).resolve().parent.parent
 

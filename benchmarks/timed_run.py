@@ -8,8 +8,9 @@ from typing import Any
 
 import snakeClass
 from DQN import DQNAgent
-from snakekit import backend, screen
-from snakekit.run_folder import RunFolder
+from snakekit.display import screen
+from snakekit.learning import backend
+from snakekit.run.folder import RunFolder
 
 # For each part and each call of it: when it began and when it ended.
 spans: dict[str, list[tuple[float, float]]] = defaultdict(list)
@@ -35,7 +36,7 @@ if __name__ == "__main__":
     if "--display" in sys.argv:
         if not screen.has_screen():
             sys.exit(0)
-        from snakekit.window import Window
+        from snakekit.display.window import Window
 
         del Window.show_picture  # nobody is there to close it
     exit_code = snakeClass.main()

@@ -1,10 +1,18 @@
-"""Plumbing for snakeClass.py and DQN.py. All of it is private, and it imports neither script."""
+"""Plumbing for the two scripts. The names below are public; the modules behind them may change."""
 
-import sys
-from importlib.util import find_spec
+import snakekit.installation  # noqa: F401  (first, because it checks that the rest can load)
+from snakekit.display.base_window import BaseWindow
+from snakekit.game_view import ACTIONS, LEFT, RIGHT, STRAIGHT, Cell, GameView, check_position, named_state
+from snakekit.learning.backend import keras, seed_keras, tf
+from snakekit.learning.learner import Learner, sharing_key
+from snakekit.learning.memory import Memory
+from snakekit.run.scores import GameRecord
+from snakekit.run.training import run_script
+from snakekit.settings import Checked, setting
+from snakekit.storage.agent_files import load_starting_weights
 
-# The two commonest set-up mistakes, caught before an import can fail on them.
-if sys.version_info < (3, 11):  # noqa: UP036
-    sys.exit(f"Error: This needs Python 3.11 or newer, not {sys.version.split()[0]}. Run it with a newer Python.")
-if not find_spec("numpy"):
-    sys.exit("Error: This needs the package numpy. In the project's folder, run: pip install -r requirements.txt")
+__all__ = [
+    *("ACTIONS", "LEFT", "RIGHT", "STRAIGHT", "BaseWindow", "Cell", "GameRecord", "GameView", "check_position"),
+    *("Checked", "Learner", "Memory", "keras", "named_state", "seed_keras", "setting", "sharing_key", "tf"),
+    *("load_starting_weights", "run_script"),
+]

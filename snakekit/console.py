@@ -10,12 +10,18 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
 
+_REQUIRED = (
+    *("tensorflow", "keras", "h5py", "pandas", "pygame", "matplotlib", "seaborn"),
+    *("PIL", "scipy", "filelock", "charset_normalizer"),
+)
+
 
 class UserError(ValueError):
-    """Something the user can mend. Its text names the cause and the fix."""
+    """Something the user can fix. Its text names the cause and the fix."""
 
 
 class Parser(argparse.ArgumentParser):
@@ -84,6 +90,13 @@ def exit_code_of(command: Callable[[], int]) -> int:
     return 2
 
 
+def require_packages(*packages: str) -> None:
+    """Find out now, and not after the long work, that a package which loads late is missing."""
+    for package in packages:
+        if not find_spec(package):
+            raise ModuleNotFoundError(name=package)
+
+
 def _explain(error: OSError) -> str:
     place = error.filename or "a file"
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
@@ -98,9 +111,9 @@ def _name_install_line(error: ModuleNotFoundError) -> str:
     package = (error.name or "").partition(".")[0]
     if package in ("dask", "distributed"):
         line = 'pip install -e ".[cluster]"'
-    elif package in ("gymnasium", "numba", "optuna", "psutil", "statsmodels", "tqdm"):
+    elif package in ("gymnasium", "loky", "numba", "optuna", "psutil", "statsmodels", "tqdm"):
         line = 'pip install -e ".[lab]"'
-    elif package in ("tensorflow", "keras", "h5py", "pandas", "pygame", "matplotlib", "seaborn", "PIL"):
+    elif package in _REQUIRED:
         line = "pip install -r requirements.txt"
     else:
         raise error

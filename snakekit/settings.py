@@ -4,24 +4,27 @@ import argparse
 import dataclasses
 import functools
 import inspect
+import json
 import re
 import sys
 import textwrap
 from collections import ChainMap
 from collections.abc import Container, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_type_hints
 
-from snakekit.console import UserError
-from snakekit.files import read_json, write_json
-from snakekit.rules import Layers, Rule, Switch
+from snakekit.console import UserError, say
+from snakekit.limits import Limits
+from snakekit.storage.files import from_json, read_json, read_text, write_json
 
 SETTINGS_FILE = "settings.json"
+# Settings that came after format 1, each with the value that repeats a run made before it existed.
+BEFORE_THEY_EXISTED: dict[str, Any] = {}
 
 
-def setting(default: Any, rule: Rule) -> Any:
-    """Declare a field: the constant that is its default, and what it may be."""
-    return dataclasses.field(default_factory=lambda: default, metadata={"rule": rule})
+def setting(default: Any, **bounds: float) -> Any:
+    """Declare a field: the constant that is its default, and its bounds (`ge`, `gt`, `le`, `lt`)."""
+    return dataclasses.field(default_factory=lambda: default, metadata=bounds)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -32,11 +35,13 @@ class Checked:
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
             written, _ = self._constant_lines().get(field.name, ("", ""))
-            if re.fullmatch(r"[^\"']*\^.*", written) and value is _default(field):
+            if value is _default(field) and re.fullmatch(r"[^\"']*\^.*", written):
                 raise UserError(
                     f"{field.name.upper()} = {written} gives {value}, because ^ is no power in Python. "
                     "Use ** or the form 5e-4."
                 )
+            if value is _default(field) and re.fullmatch(r"\d+\.\d{3}", written) and float(written) == value:
+                value = written  # 200.000 may mean two hundred thousand, which only its spelling shows
             object.__setattr__(self, field.name, self.read_one(field.name, value))
 
     @classmethod
@@ -45,14 +50,12 @@ class Checked:
 
     @classmethod
     def read_one(cls, name: str, value: Any) -> Any:
-        rule = cls.__dataclass_fields__[name].metadata["rule"]
-        if isinstance(value, tuple) and len(value) == 1:  # a stray comma, as in `0.9,`
-            value = value[0]
+        limits = _limits(cls, name)
         try:
-            return rule.read(value)
+            return limits.read(value)
         except ValueError as hint:
             shown = textwrap.shorten(repr(value), 80)
-            message = f"{name.upper()} ({flag_of(name)}) is {shown}, but must be {rule.wanted}. {hint}"
+            message = f"{name.upper()} ({flag_of(name)}) is {shown}, but must be {limits.wanted}. {hint}"
             raise UserError(message.strip()) from None
 
     def values(self) -> dict[str, Any]:
@@ -78,27 +81,50 @@ class Checked:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        saved = read_json(path)
+        """The settings of a saved run. One that the scripts have gained since then takes its default."""
+        earlier = {name: value for name, value in BEFORE_THEY_EXISTED.items() if name in cls.names()}
+        saved = earlier | cls._checked(read_json(path), path)
+        settings = cls(**saved)
+        for name in (name for name in cls.names() if name not in saved):
+            say(f"{path} has no {name.upper()}, so it takes its default, {show(getattr(settings, name))}.")
+        return settings
+
+    @classmethod
+    def read_file(cls, path: Path) -> dict[str, Any]:
+        """The values in a settings file, which may be written by hand and name only some."""
         try:
-            if odd := sorted(saved.keys() ^ set(cls.names())):
-                raise UserError(f"it and the scripts disagree on whether there is a setting {odd[0]!r}.")
-            return cls(**saved)
+            values = json.loads(read_text(path))
+        except json.JSONDecodeError as error:
+            comma = re.search(r",\s*[}\]]", error.doc)
+            line = error.doc.count("\n", 0, comma.start()) + 1 if comma else error.lineno
+            cause = "JSON allows no comma before a closing bracket" if comma else error.msg
+            raise UserError(f"{path}, line {line}: {cause}. Fix that line.") from None
+        if not isinstance(values, dict):
+            raise UserError(f'{path} must hold names with values, such as {{"gamma": 0.5}}.')
+        if "format_version" in values:
+            values = BEFORE_THEY_EXISTED | from_json(json.dumps(values), path)
+        return cls._checked({name.lower().replace("-", "_"): value for name, value in values.items()}, path)
+
+    @classmethod
+    def _checked(cls, values: dict[str, Any], path: Path) -> dict[str, Any]:
+        try:
+            if unknown := sorted(values.keys() - set(cls.names())):
+                raise UserError(f"the scripts have no setting {unknown[0]!r}.")
+            return {name: cls.read_one(name, value) for name, value in values.items()}
         except UserError as error:
-            raise UserError(f"Cannot use {path}: {error} Mend the file, or start a new run.") from None
+            raise UserError(f"Cannot use {path}: {error} Fix the file, or start a new run.") from None
 
     @classmethod
     def add_flags(cls, parser: argparse.ArgumentParser, names: Container[str]) -> None:
         """A flag for each of these settings. Its help is the comment beside the constant."""
         group = parser.add_argument_group("settings (each flag overrides the constant of the same name)")
-        for field in dataclasses.fields(cls):
-            if field.name not in names:
-                continue
-            rule = field.metadata["rule"]
-            _, comment = cls._constant_lines().get(field.name, ("", rule.wanted))
+        for field in (field for field in dataclasses.fields(cls) if field.name in names):
+            limits = _limits(cls, field.name)
+            _, comment = cls._constant_lines().get(field.name, ("", limits.wanted))
             how: dict[str, Any] = {"metavar": "X"}
-            if isinstance(rule, Switch):
+            if limits.kind is bool:
                 how = {"action": argparse.BooleanOptionalAction}
-            elif isinstance(rule, Layers):
+            elif limits.is_layers:
                 how = {"nargs": "+", "metavar": "N"}
             text = f"{comment} [{_default(field)}]".replace("%", "%%")
             group.add_argument(flag_of(field.name), default=argparse.SUPPRESS, help=text, **how)
@@ -123,7 +149,7 @@ def flag_of(name: str) -> str:
 
 
 def show(value: Any) -> str:
-    """A setting's value as short text, which its rule reads back."""
+    """A setting's value as short text, which its limits read back."""
     if isinstance(value, tuple | list):
         return "x".join(str(size) for size in value)
     return f"{value:.12g}" if isinstance(value, float) else str(value)
@@ -136,8 +162,12 @@ def describe(values: dict[str, Any], width: int = 100) -> str:
 
 
 def _default(field: dataclasses.Field[Any]) -> Any:
-    assert callable(field.default_factory), f"declare {field.name} with setting(CONSTANT, rule)"
-    return field.default_factory()
+    return field.default_factory() if callable(field.default_factory) else field.default
+
+
+@functools.cache
+def _limits(settings: type[Checked], name: str) -> Limits:
+    return Limits(get_type_hints(settings)[name], **settings.__dataclass_fields__[name].metadata)
 
 
 @functools.cache

@@ -8,35 +8,21 @@ import numpy as np
 
 from DQN import DQNAgent
 from snakeClass import Game
-from snakekit.model_files import check_fits_get_state, find_agent_file, read_network
-from snakekit.state import ACTIONS, STRAIGHT, names_of
+from snakekit.game_view import ACTIONS, STRAIGHT, names_of
+from snakekit.storage.agent_files import check_fits_get_state, find_agent_file, read_network
+from snakelab.base_agent import Agent
 
 __all__ = ["Agent", "load_agent"]
 
 _MOST_STATES_KEPT = 10_000
 
 
-class Agent:
-    """A player that neither learns nor explores."""
-
-    def act(self, game: Game) -> int:
-        """The move to make: 0 straight, 1 right, 2 left."""
-        return self._act_in_each([game])[0]
-
-    def _act_in_each(self, games: Sequence[Game]) -> list[int]:
-        raise NotImplementedError
-
-    def _explain(self, game: Game) -> tuple[np.ndarray, Sequence[float]]:
-        """What the window's panel shows: the senses, and the outputs if there are any."""
-        return DQNAgent.get_state(game), ()
-
-
-class _NetworkAgent(Agent):
+class NetworkAgent(Agent):
     def __init__(self, network: Callable[[np.ndarray], np.ndarray]) -> None:
         self._network = network
         self._moves: dict[bytes, int] = {}  # by state: the same few hundred come up again and again
 
-    def _act_in_each(self, games: Sequence[Game]) -> list[int]:
+    def act_in_each(self, games: Sequence[Game]) -> list[int]:
         if len(self._moves) > _MOST_STATES_KEPT:
             self._moves.clear()
         states = [np.asarray(DQNAgent.get_state(game), np.float32).tobytes() for game in games]
@@ -45,7 +31,7 @@ class _NetworkAgent(Agent):
             self._moves.update(zip(new, outputs.argmax(axis=1).tolist(), strict=True))
         return [self._moves[state] for state in states]
 
-    def _explain(self, game: Game) -> tuple[np.ndarray, Sequence[float]]:
+    def view(self, game: Game) -> tuple[np.ndarray, Sequence[float]]:
         state = DQNAgent.get_state(game)
         return state, self._network(np.array([state]))[0].tolist()
 
@@ -56,7 +42,7 @@ class _RandomAgent(Agent):
     def __init__(self, seed: int | None) -> None:
         self._random = random.Random(seed)
 
-    def _act_in_each(self, games: Sequence[Game]) -> list[int]:
+    def act_in_each(self, games: Sequence[Game]) -> list[int]:
         return [self._random.choice(ACTIONS) for _ in games]
 
 
@@ -65,7 +51,7 @@ class _GreedyAgent(Agent):
 
     _TIE_ORDER = ((-1, 0), (0, -1), (0, 1), (1, 0))
 
-    def _act_in_each(self, games: Sequence[Game]) -> list[int]:
+    def act_in_each(self, games: Sequence[Game]) -> list[int]:
         return [self._choose(game) for game in games]
 
     def _choose(self, game: Game) -> int:
@@ -93,4 +79,4 @@ def load_agent(agent: str | Path, seed: int | None = None, game: Game | None = N
 
         return Champion(network, path, game or Game())
     check_fits_get_state(network, path, names_of(DQNAgent.get_state(game or Game())))
-    return _NetworkAgent(network)
+    return NetworkAgent(network)

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from snakeClass import Settings
-from snakekit.backend import quick_imports
 from snakekit.console import Parser, exit_code_of, say
-from snakekit.rules import Number
-from snakekit.run_setup import add_folder_flags, with_seed
+from snakekit.limits import Limits
+from snakekit.run.flow import add_folder_flags, with_seed
 from snakelab.agents import load_agent
 from snakelab.champion.settings import ChampionSettings
 from snakelab.studies.designs import NEVER_VARIED, SEARCHED, STUDIES
@@ -41,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _watch(flags: argparse.Namespace) -> int:
-    from snakelab.watch import watch
+    from snakelab.commands.watch import watch
 
     settings = _settings(flags)
     return watch(load_agent(flags.agent, settings.seed, settings.new_game()), settings)
@@ -49,29 +48,27 @@ def _watch(flags: argparse.Namespace) -> int:
 
 def _evaluate(flags: argparse.Namespace) -> None:
     settings = _settings(flags)
-    from snakelab.evaluate import evaluate
+    from snakelab.commands.evaluate import evaluate
 
     evaluate(flags.agents, settings, flags.json)
 
 
 def _record(flags: argparse.Namespace) -> None:
     settings = _settings(flags)
-    from snakelab.record import record
+    from snakelab.commands.record import record
 
     record(load_agent(flags.agent, settings.seed, settings.new_game()), settings, flags.out, flags.seconds)
 
 
 def _play(flags: argparse.Namespace) -> int:
     settings = _settings(flags)
-    with quick_imports():
-        from snakelab.play import play
+    from snakelab.commands.play import play
 
     return play(settings)
 
 
 def _plot(flags: argparse.Namespace) -> None:
-    with quick_imports():
-        from snakelab.compare import compare
+    from snakelab.commands.plot import compare
 
     compare(flags.runs, flags.out)
 
@@ -84,8 +81,7 @@ def _study(flags: argparse.Namespace) -> int:
 
 def _champion(flags: argparse.Namespace) -> int:
     ChampionSettings.given_in(flags)  # a mistake shows before the slow imports
-    with quick_imports():
-        from snakelab.champion.command import train_champion
+    from snakelab.champion.command import train_champion
 
     return train_champion(flags)
 
@@ -113,10 +109,19 @@ def _parser() -> Parser:
         Settings.add_flags(sub, settings)
         return sub
 
+    _add_playing_commands(command)
+    _add_study_commands(command)
+    champion = command("champion", _champion, "train a second kind of agent, which fills the board")
+    add_folder_flags(champion)
+    ChampionSettings.add_flags(champion, ChampionSettings.names())
+    return parser
+
+
+def _add_playing_commands(command: Callable[..., Any]) -> None:
     watch = command("watch", _watch, "watch an agent play, without learning or exploring", _BOARD)
     watch.add_argument("agent", nargs="?", default="reference", metavar="AGENT", help=f"{_AGENT} [reference]")
     watch.add_argument("--games", default=1_000_000, metavar="N", help="games to play [until you quit]")
-    watch.add_argument("--speed", default=20, metavar="X", help="moves per second; 0 is flat out [20]")
+    watch.add_argument("--speed", default=20, metavar="X", help="moves per second; 0 is full speed [20]")
 
     evaluate = command("evaluate", _evaluate, "measure agents on the same games", _BOARD)
     evaluate.add_argument("agents", nargs="+", metavar="AGENT", help=_AGENT)
@@ -138,6 +143,8 @@ def _parser() -> Parser:
     plot.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a run folder, scores.csv or console log")
     plot.add_argument("--out", type=Path, metavar="FILE", help="a new .png, .svg or .pdf [comparison.png]")
 
+
+def _add_study_commands(command: Callable[..., Any]) -> None:
     learning = [name for name in Settings.names() if name not in NEVER_VARIED]
     study = command("study", _study, "run an experiment over many seeds, and write its report", learning)
     study.add_argument("name", choices=STUDIES, metavar="NAME", help=", ".join(STUDIES))
@@ -160,21 +167,16 @@ def _parser() -> Parser:
         )
         where.add_argument("--cluster", metavar="tcp://HOST:PORT", help="run on this Dask cluster")
 
-    champion = command("champion", _champion, "train a second kind of agent, which fills the board")
-    add_folder_flags(champion)
-    ChampionSettings.add_flags(champion, ChampionSettings.names())
-    return parser
-
 
 def _number(low: int, high: int, default: int | None, text: str, whole: bool = True) -> dict[str, Any]:
     """The arguments that make a flag take a number within limits."""
-    rule = Number(low, high, whole)
+    limits = Limits(int if whole else float, ge=low, le=high)
 
     def read(value: str) -> float:
         try:
-            return rule.read(value)
+            return limits.read(value)
         except ValueError:
-            raise argparse.ArgumentTypeError(f"is {value!r}, but must be {rule.wanted}") from None
+            raise argparse.ArgumentTypeError(f"is {value!r}, but must be {limits.wanted}") from None
 
     return {
         "type": read,

@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from DQN import DQNAgent
 from snakeClass import Settings
-from snakekit.state import ACTIONS
+from snakekit.game_view import ACTIONS
 from snakekit.stopping import StopRequest
 
 _PICTURE_SIZE = (480, 480)
@@ -73,7 +73,7 @@ class SnakeEnv(gymnasium.Env[np.ndarray, Any]):
     def render(self) -> Any:
         if self.render_mode != "rgb_array":
             return None
-        from snakekit.quiet_pygame import pygame
+        from snakekit.display.quiet_pygame import pygame
 
         picture = self._draw_on(pygame.Surface(_PICTURE_SIZE))
         return pygame.surfarray.array3d(picture).swapaxes(0, 1)
@@ -97,7 +97,7 @@ class SnakeEnv(gymnasium.Env[np.ndarray, Any]):
         return {"score": self.game.score, "ending": self.game.ending}
 
     def _draw_on(self, surface: Any) -> Any:
-        from snakekit.drawing import BACKGROUND, draw_board
+        from snakekit.display.drawing import BACKGROUND, draw_board
 
         surface.fill(BACKGROUND)
         draw_board(surface, surface.get_rect(), self.game)
@@ -106,7 +106,7 @@ class SnakeEnv(gymnasium.Env[np.ndarray, Any]):
     def _show(self) -> None:
         if self.render_mode != "human":
             return
-        from snakekit.window import Display, pressed_keys
+        from snakekit.display.window import Display, pressed_keys
 
         self._display = self._display or Display(_PICTURE_SIZE)
         self._draw_on(self._display.canvas)

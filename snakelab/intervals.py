@@ -1,6 +1,5 @@
 """Means and differences with their 95% intervals."""
 
-import functools
 import math
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -39,15 +38,11 @@ def difference_of(values: Iterable[float], others: Iterable[float]) -> Estimate:
     return Estimate(mean - other_mean, _t_975(freedom) * math.sqrt(total))
 
 
-@functools.lru_cache
 def _t_975(freedom: float) -> float:
-    """Where Student's t has 97.5% to its left. Summed up here, so that `evaluate` works without SciPy."""
-    if freedom < 1:
-        return math.nan
-    edges, step = np.linspace(0, 13, 13_001, retstep=True)  # one degree of freedom reaches furthest, to 12.71
-    peak = math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)) / math.sqrt(math.pi * freedom)
-    density = peak * (1 + (edges[1:] - step / 2) ** 2 / freedom) ** (-(freedom + 1) / 2)
-    return float(np.interp(0.475, density.cumsum() * step, edges[1:]))
+    """Where Student's t has 97.5% to its left."""
+    from scipy.special import stdtrit  # late, and not from scipy.stats, which takes a second to load
+
+    return float(stdtrit(freedom, 0.975))
 
 
 def _moments(values: Iterable[float]) -> tuple[float, float, int]:

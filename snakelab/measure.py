@@ -2,12 +2,12 @@
 
 import itertools
 import statistics
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from snakeClass import Game
-from snakekit.state import ENDINGS
-from snakelab.agents import Agent
+from snakeClass import Game, Settings
+from snakekit.game_view import ENDINGS
+from snakelab.base_agent import Agent
 
 _SIDE_BY_SIDE = 250
 
@@ -19,12 +19,25 @@ class Outcome(NamedTuple):
     cells: int  # of the board at the end
 
 
+def numbered_game(settings: Settings, number: int) -> Game:
+    """The same game for `watch`, `record` and `evaluate`, and never one that training played."""
+    return settings.new_game(f"evaluate {settings.seed} {number}")
+
+
+def moves(game: Game, choose: Callable[[Game], int]) -> Iterator[int]:
+    """Play a game to its end, yielding each move just before it is made."""
+    while not game.ending:
+        action = choose(game)
+        yield action
+        game.step(action)
+
+
 def play_games(agent: Agent, games: Iterable[Game]) -> list[Outcome]:
     """Play every game to its end. The outcomes come in the order in which the games end."""
     waiting, outcomes = iter(games), []
     playing: list[Game] = []
     while playing := playing + list(itertools.islice(waiting, _SIDE_BY_SIDE - len(playing))):
-        for game, action in zip(playing, agent._act_in_each(playing), strict=True):
+        for game, action in zip(playing, agent.act_in_each(playing), strict=True):
             game.step(action)
             if game.ending:
                 outcomes.append(Outcome(game.score, game.steps, game.ending, game.width * game.height))

@@ -44,5 +44,5 @@ def refused(capsys):
 @pytest.fixture
 def screen(monkeypatch):
     """Let SDL's dummy driver pass for a screen."""
-    for module in ("snakekit.screen", "snakelab.watch", "snakelab.play"):
+    for module in ("snakekit.display.screen", "snakelab.commands.watch", "snakelab.commands.play"):
         monkeypatch.setattr(f"{module}.has_screen", lambda: True)

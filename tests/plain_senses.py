@@ -5,7 +5,7 @@ import math
 from collections import deque
 
 from DQN import DQNAgent
-from snakekit.state import ACTIONS, LEFT, RIGHT, names_of
+from snakekit.game_view import ACTIONS, LEFT, RIGHT, names_of
 
 last_cell = functools.cache(max)
 

@@ -17,7 +17,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 from snakekit.console import UserError
-from snakekit.model_files import read_network
+from snakekit.storage.agent_files import read_network
 
 PROJECT = Path(__file__).resolve().parent.parent
 DATA = PROJECT / "tests" / "data"

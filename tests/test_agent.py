@@ -7,9 +7,10 @@ from support import DATA
 
 from DQN import AgentSettings, DQNAgent
 from snakeClass import Game, Settings, new_agent, train
-from snakekit import compiled, learner
-from snakekit.backend import tf
-from snakekit.memory import Memory
+from snakekit.learning import learner
+from snakekit.learning import xla as compiled
+from snakekit.learning.backend import tf
+from snakekit.learning.memory import Memory
 
 RECORDED = json.loads((DATA / "updates.json").read_text())
 SMALL = Settings(hidden_layers=(8,), replay_samples=50, board_width=6, board_height=6, games=4, seed=3)
@@ -118,6 +119,14 @@ def test_without_xla_it_says_so_and_learns_the_same(monkeypatch, capsys):
         agent.train_short_memory(*transition)
     np.testing.assert_allclose(probe(agent), RECORDED["q_after"]["softmax"], atol=0.005)
     assert "XLA cannot compile here" in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_training_raises_the_score():
+    settings = SMALL.but(hidden_layers=(32,), output_activation="linear", dropout=0, learning_rate=0.003)
+    settings = settings.but(games=60, epsilon_games=30, replay_samples=500, board_width=8, board_height=8)
+    scores = [record.score for record in train(new_agent(settings), settings)]
+    assert np.mean(scores[:10]) < 2 < 8 < np.mean(scores[-10:])
 
 
 def test_rewards():

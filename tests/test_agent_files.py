@@ -11,10 +11,10 @@ from hypothesis import HealthCheck, given, settings
 from support import POSITIONS, PROJECT, damage, random_weights, rewrite_about, write_keras_2
 
 from snakeClass import Game
-from snakekit import network as network_module
-from snakekit.backend import keras
 from snakekit.console import UserError
-from snakekit.model_files import read_network
+from snakekit.learning.backend import keras
+from snakekit.storage import network as network_module
+from snakekit.storage.agent_files import read_network
 from snakelab.agents import load_agent
 from snakelab.cli import main
 

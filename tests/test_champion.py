@@ -15,12 +15,12 @@ from support import PROJECT, python, rewrite_about
 
 import snakeClass
 from snakeClass import Game
-from snakekit.backend import keras
-from snakekit.state import ACTIONS, ENDINGS
+from snakekit.game_view import ACTIONS, ENDINGS
+from snakekit.learning.backend import keras
 from snakelab import cli
 from snakelab.agents import load_agent
 from snakelab.champion import arena
-from snakelab.champion.machine_code import compiled
+from snakelab.champion.machine_code import jit
 from snakelab.champion.senses import sense
 from snakelab.champion.settings import SENSE_NAMES
 from snakelab.champion.trainer import TRACE, targets
@@ -185,13 +185,13 @@ def test_it_compiles_in_a_read_only_installation(monkeypatch):
         raise PermissionError
 
     monkeypatch.setattr(tempfile, "TemporaryFile", read_only)  # how Numba tries a folder for its cache
-    function = compiled(arena.cell_at.py_func)
+    function = jit(arena.cell_at.py_func)
     assert (function(1, 1), function.stats.cache_path) == (arena.cell_at(1, 1), None)
 
 
 def test_kept_machine_code_is_not_used_once_it_is_stale_or_damaged(monkeypatch, tmp_path):
     def was_kept():
-        function = compiled(arena.cell_at.py_func)
+        function = jit(arena.cell_at.py_func)
         assert function(1, 1) == arena.cell_at(1, 1)
         return bool(function.stats.cache_hits)
 

@@ -19,11 +19,11 @@ from support import (
 
 import snakeClass
 from snakeClass import Game
-from snakekit.checkpoint import read_checkpoint
-from snakekit.model_files import read_network
+from snakekit.run.folder import RunFolder
+from snakekit.storage.agent_files import read_network
+from snakekit.storage.checkpoint import read_checkpoint
 from snakelab.agents import load_agent
 from snakelab.champion import trainer
-from snakelab.champion.folder import ChampionFolder
 from snakelab.champion.settings import SENSE_NAMES, ChampionSettings
 from snakelab.cli import main
 from snakelab.measure import play_games, summarise
@@ -76,7 +76,7 @@ def test_plot_leaves_a_champion_out(run, finished_run, refused, capsys):
 def test_edited_senses_or_boards_do_not_resume(run, refused, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setitem(SENSE_NAMES, "lanes", SENSE_NAMES["lanes"][::-1])
-        assert "senses have changed" in refused(main, "champion", "--resume", run)
+        assert "inputs have changed" in refused(main, "champion", "--resume", run)
     monkeypatch.setattr(trainer, "BOARDS", dict(reversed(trainer.BOARDS.items())))
     assert "other BOARDS" in refused(main, "champion", "--resume", run)
 
@@ -91,17 +91,17 @@ def test_minutes_end_the_training_and_fewer_senses_give_fewer_inputs():
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 def test_a_killed_training_resumes_to_the_same_result(trained, refused):
     folder = Path("my runs", "蛇 1")
-    often = "from snakelab.champion import command; command.SECONDS_BETWEEN_CHECKPOINTS = 0"
+    often = "from snakekit.run import folder; folder.SECONDS_BETWEEN_CHECKPOINTS = 0"
     script = f"{often}; import sys; from snakelab.cli import main; main(sys.argv[1:])"
     with running("-c", script, *SHORT, "--out", folder, env={"PYTHONIOENCODING": "ascii"}) as process:
         assert "Training for" in process.stdout.readline()
         process.stdout.close()  # as `| head -1` does
         assert "Another process" in refused(main, "champion", "--resume", folder)
         checkpoint = folder / "checkpoint.npz"
-        wait_until(lambda: checkpoint.exists() and read_checkpoint(checkpoint)[0]["steps"] > 30_000)
+        wait_until(lambda: checkpoint.exists() and read_checkpoint(checkpoint)[0]["history"]["steps"] > 30_000)
         process.kill()
         assert ("Error" in process.stderr.read(), process.wait()) == (False, -9)
-    assert read_checkpoint(checkpoint)[0]["steps"] < 250_000
+    assert read_checkpoint(checkpoint)[0]["history"]["steps"] < 250_000
     assert main(["champion", "--resume", str(folder)]) == 0
     assert_same_training(folder, trained)
 
@@ -135,7 +135,7 @@ def test_a_mistake_changes_nothing(run, refused, arguments, cause):
     assert snapshot(".") == before
 
 
-@pytest.mark.parametrize(("change", "cause"), [({"format_version": 2}, "version 2"), ({"seed": 4}, "other settings")])
+@pytest.mark.parametrize(("change", "cause"), [({"format_version": 9}, "version 9"), ({"seed": 4}, "trained with 3")])
 def test_an_edited_or_newer_folder_is_left_alone(run, refused, change, cause):
     path = run / "champion.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
@@ -150,7 +150,9 @@ def test_an_edited_or_newer_folder_is_left_alone(run, refused, change, cause):
 @given(damage=damage())
 def test_a_damaged_file_is_refused_or_reads_the_same(run, trained, name, damage):
     def opened(path):
-        folder = ChampionFolder(path, ChampionSettings.load(path / "champion.json"))
-        return folder.settings, folder.periods, {name: array.tobytes() for name, array in folder._arrays.items()}
+        folder = RunFolder(
+            path, ChampionSettings.load(path / "champion.json"), "champion.json", {"senses": list(SENSE_NAMES["lanes"])}
+        )
+        return folder.history, {name: array.tobytes() for name, array in folder._arrays.items()}
 
     assert_refused_or_reads_the_same(opened, trained, run, name, damage)

@@ -9,7 +9,7 @@ from support import DATA, POSITIONS, snapshot
 
 import snakeClass
 from snakeClass import Game
-from snakekit.backend import keras
+from snakekit.learning.backend import keras
 from snakelab import cli
 from snakelab.agents import load_agent
 from snakelab.studies.runner import Runner, study_folder

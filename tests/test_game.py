@@ -97,7 +97,7 @@ def test_the_board_grows_past_its_share_and_stops_at_the_limit():
         game.step(action)
         sizes.append((game.width, game.height))
     assert sizes == [(4, 5), (5, 6), (6, 6), (6, 6), (6, 6)]
-    assert Settings().new_game()._grow_share is None
+    assert Settings().new_game().grow_share is None
 
 
 @pytest.mark.parametrize(

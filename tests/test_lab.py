@@ -1,8 +1,6 @@
 import json
-import shutil
 import sys
 import warnings
-from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -13,12 +11,10 @@ from support import PROJECT, python, running, snapshot
 from test_game import TOUR
 
 from snakeClass import Game
-from snakekit import drawing
-from snakelab import compare
+from snakekit.display import drawing
 from snakelab.agents import Agent, load_agent
 from snakelab.cli import main
 from snakelab.gym_env import SnakeEnv
-from snakelab.intervals import difference_of, mean_of
 from snakelab.measure import play_games, summarise
 
 
@@ -49,7 +45,7 @@ def test_side_by_side_games_end_as_they_would_alone():
 
 def test_wins_are_counted():
     class Tourist(Agent):
-        def _act_in_each(self, games):
+        def act_in_each(self, games):
             targets = [TOUR[(TOUR.index(game.player.body[0]) + 1) % 16] for game in games]
             return [[g.player.next_head(a) for a in range(3)].index(t) for g, t in zip(games, targets, strict=True)]
 
@@ -66,16 +62,6 @@ def test_greedy_breaks_ties_up_down_right_and_stays_safe(head, food, action):
     assert load_agent("greedy").act(Game.from_position(5, 5, [head], (1, 0), food)) == action
 
 
-def test_intervals_match_the_textbook():
-    from scipy import stats
-
-    for values in (range(2), range(3), range(10), range(100_000)):
-        assert mean_of(values).margin == pytest.approx(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values), 1e-5)
-    assert str(mean_of([4])) == "4.0"
-    low, high = stats.ttest_ind([1, 2, 6], [7, 8, 8, 9], equal_var=False).confidence_interval()
-    assert difference_of([1, 2, 6], [7, 8, 8, 9]) == pytest.approx((-5, (high - low) / 2))
-
-
 def test_record_fits_the_length_and_overwrites_nothing(refused):
     assert main(["record", "greedy", "--out", "a.gif", "--seconds", "2", "--seed", "1"]) == 0
     with Image.open("a.gif") as gif:
@@ -85,22 +71,6 @@ def test_record_fits_the_length_and_overwrites_nothing(refused):
     assert frames[0][1][y, x].min() > 200 > frames[1][1][y, x].min()
     assert "exists already" in refused(main, "record", "greedy", "--out", "a.gif")
     assert "must end in .gif" in refused(main, "record", "greedy", "--out", "a.mp4")
-
-
-def test_plot_labels_runs_by_the_settings_in_which_they_differ(finished_run, capsys):
-    def run_with(name, **changes):
-        path = Path(shutil.copytree(finished_run, name), "settings.json")
-        path.write_text(json.dumps(json.loads(path.read_text()) | changes))
-        return Path(name)
-
-    a, b, c = run_with("a"), run_with("b", gamma=0.5, seed=8, speed=1), run_with("c", seed=9)
-    log = Path("_$log^$ 蛇.txt")
-    log.write_text("Game 1      Score: 3\n")
-    assert compare._labels([a, b / "scores.csv", log]) == ["GAMMA=0.9", "GAMMA=0.5", str(log)]
-    assert compare._labels([a, c]) == ["SEED=7", "SEED=9"]
-    assert main(["plot", "a", "b", str(log)]) == main(["plot", "a"]) == 0
-    assert sorted(path.name for path in Path().glob("*.png")) == ["comparison-2.png", "comparison.png"]
-    assert "txt: 1 games, best 3" in capsys.readouterr().out
 
 
 def test_a_missing_package_names_the_install_line(refused, monkeypatch):
@@ -128,7 +98,7 @@ def test_the_environment_follows_the_game():
 
 def test_playing_and_the_environment_need_no_tensorflow():
     program = """if True:
-        import sys, snakelab.play, snakelab.agents, gymnasium
+        import sys, snakelab.commands.play, snakelab.agents, gymnasium
         snakelab.agents.load_agent("reference")
         env = gymnasium.make("snakelab:Snake-v0", render_mode="human")
         env.reset(), env.step(0), env.close()

@@ -1,15 +1,43 @@
 import ast
+import graphlib
 
 from support import PROJECT
 
-FLOORS = ["snakekit", "DQN", "snakeClass", "snakelab"]
+LAYERS = ["snakekit", "DQN", "snakeClass", "variants", "snakelab"]
+FILES = [file for layer in LAYERS for file in [*PROJECT.glob(f"{layer}/**/*.py"), *PROJECT.glob(f"{layer}.py")]]
+TREES = {
+    ".".join(file.relative_to(PROJECT).with_suffix("").parts).removesuffix(".__init__"): ast.parse(file.read_bytes())
+    for file in FILES
+}
 
 
-def test_imports_only_point_down():
-    for height, floor in enumerate(FLOORS):
-        files = list((PROJECT / floor).rglob("*.py")) or [PROJECT / f"{floor}.py"]
-        for file in files:
-            for node in ast.walk(ast.parse(file.read_text("utf-8"))):
-                names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-                names += [node.module] if isinstance(node, ast.ImportFrom) else []
-                assert not {name.split(".")[0] for name in names} & set(FLOORS[height + 1 :]), file
+def imported_by(module):
+    for node in ast.walk(TREES[module]):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                yield name if (name := f"{node.module}.{alias.name}") in TREES else node.module
+
+
+def test_imports_only_point_down_and_form_no_circle():
+    graph = {module: set(imported_by(module)) & TREES.keys() for module in TREES}
+    for module, imports in graph.items():
+        heights = [LAYERS.index(name.split(".")[0]) for name in (module, *imports)]
+        assert heights[0] == max(heights), module
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(TREES) > 40
+
+
+def test_no_module_uses_another_modules_underscore_names():
+    def defined_in(tree):
+        nodes = list(ast.walk(tree))
+        stored = [node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store)]
+        names = {node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+        return names | {getattr(node, "attr", None) or getattr(node, "id", None) for node in stored}
+
+    defined = {module: defined_in(tree) for module, tree in TREES.items()}
+    ours = {name for names in defined.values() for name in names if name and name[0] == "_" and name[:2] != "__"}
+    for module, tree in TREES.items():
+        used = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+        used |= {node.name for node in ast.walk(tree) if isinstance(node, ast.alias)}
+        assert used & ours - defined[module] == set(), module

@@ -28,10 +28,12 @@ from support import (
 
 from DQN import DQNAgent
 from snakeClass import Game, Settings, main
-from snakekit import files, run_folder
-from snakekit.backend import keras
-from snakekit.model_files import read_network
-from snakekit.state import names_of
+from snakekit.game_view import names_of
+from snakekit.learning.backend import keras
+from snakekit.run import folder as run_folder
+from snakekit.storage import files
+from snakekit.storage.agent_files import read_network
+from snakekit.storage.checkpoint import read_checkpoint
 
 SCRIPT = PROJECT / "snakeClass.py"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
@@ -63,7 +65,7 @@ def test_a_run_leaves_its_files_and_sums_up(capsys):
     assert re.findall(r"^Game (\d+)      Score: (\d+)$", out, re.MULTILINE) == [(r["game"], r["score"]) for r in rows]
     assert f"Best: {max(int(row['score']) for row in rows)}" in out
     assert out.count("no screen") == 1
-    assert saved["format_version"] == 1
+    assert saved["format_version"] == 2
     assert f"SEED={saved['seed']:d}" in out
     assert (folder / "scores.png").read_bytes().startswith(b"\x89PNG")
     assert keras.models.load_model(folder / "agent.keras").output_shape == (None, 3)
@@ -128,15 +130,13 @@ def test_edited_constants_and_a_twelfth_bit_in_a_read_only_copy_piped_to_head(tm
 
 
 def test_a_crash_costs_only_the_games_since_the_last_checkpoint(finished_run, monkeypatch, capsys):
-    def crash_in_game_six(self, record, agent, add=run_folder.RunFolder.add):
-        self._saved_at -= 11 * (record.game == 3)
-        add(self, record, agent)
-        if record.game == 6:
+    def is_save_due(folder):
+        if len(folder.history["records"]) == 6:
             raise KeyboardInterrupt
+        return len(folder.history["records"]) == 3
 
     with monkeypatch.context() as patch:
-        patch.setattr(run_folder, "SECONDS_BETWEEN_CHECKPOINTS", 10.9)
-        patch.setattr(run_folder.RunFolder, "add", crash_in_game_six)
+        patch.setattr(run_folder.RunFolder, "is_save_due", property(is_save_due))
         assert main([*TINY, "--games", "12", "--out", "run"]) == 130
     assert len(scores_file("run").splitlines()) == 7
     assert main(["--resume", "run"]) == 0
@@ -185,7 +185,7 @@ def test_a_mistake_changes_nothing(run, refused, arguments, cause):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2}, "format version 2"),
+        ({"format_version": 9}, "format version 9"),
         ({"gamma": 0.8}, "checkpoint was trained with 0.9"),
         ({"gamma": 8}, "GAMMA"),
         ({"gama": 0.8}, "'gama'"),
@@ -210,8 +210,9 @@ def test_the_advice_for_a_damaged_checkpoint_works(run, finished_run, refused):
 @given(damage=damage())
 def test_a_damaged_file_is_refused_or_reads_the_same(run, finished_run, name, damage):
     def opened(path):
-        folder = run_folder.RunFolder(path, Settings.load(path / "settings.json"), names_of(DQNAgent.get_state(Game())))
-        facts, arrays = folder._checkpoint
+        about = {"senses": list(names_of(DQNAgent.get_state(Game())))}
+        run_folder.RunFolder(path, Settings.load(path / "settings.json"), "settings.json", about)
+        facts, arrays = read_checkpoint(path / "checkpoint.npz")
         return facts, {name: array.tobytes() for name, array in arrays.items()}
 
     assert_refused_or_reads_the_same(opened, finished_run, run, name, damage)

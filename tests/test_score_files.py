@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from support import damage
 
 from snakekit.console import UserError
-from snakelab.score_files import read_scores
+from snakelab.commands.score_files import read_scores
 
 CSV = "game,score,steps,ending,epsilon\n1,0,12,wall,0.4\n2,3,1500,self,0.395\n3,14,80,self,0.39\n"
 LOG = "Using TensorFlow backend.\nGame 1      Score: 0\nGame 2      Score: 3\nGame 3      Score: 14\n"
@@ -30,6 +30,8 @@ def read(content):
         LOG,
         LOG.replace("\n", "\r\n").encode("utf-16"),
         LOG.encode("utf-16-le"),
+        LOG.replace("Game", "1/1 \x1b[32m━━━━━━━━\x1b[0m" + "\b" * 60 + "\nGame").encode("gbk"),
+        LOG.replace("Game", "1/1 [====]" + "\b" * 60 + "\nGame").encode("utf-16-be"),
         LOG.replace("Game", "\x1b[0mGame") + "Game 3      Score: 14\n",
     ],
 )
@@ -60,11 +62,17 @@ def test_thousands_separators_in_a_long_runs_game_numbers():
     assert list(read("game,score\n" + "".join(f'"{n:,}",1\n' for n in range(1, 1201)))) == list(range(1, 1201))
 
 
-@pytest.mark.parametrize("original", [CSV.encode(), LOG.encode("utf-16")])
+@pytest.mark.parametrize(("original", "encoding"), [(CSV, "utf-8"), (LOG, "utf-8"), (LOG, "utf-16")])
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(damage=damage())
-def test_a_damaged_file_gives_scores_or_a_message(original, damage):
+def test_a_damaged_file_gives_a_message_or_the_right_score_of_each_whole_line(original, encoding, damage):
+    content = damage(original.encode(encoding))
     try:
-        assert 1 <= len(read(damage(original))) <= 3
+        scores = read(content)
     except UserError as refusal:
         assert str(refusal).startswith("file")
+    else:
+        lines = dict(zip([(1, 0), (2, 3), (3, 14)], original.splitlines()[1:], strict=True))
+        whole = {pair for pair, line in lines.items() if f"\n{line}\n" in content.decode(encoding, "replace")}
+        assert whole <= scores.items()
+        assert len(scores) <= 3

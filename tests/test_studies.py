@@ -17,7 +17,7 @@ from support import SMALL, damage, edited_copy, full_disk, python, running, snap
 
 from snakeClass import Settings
 from snakekit.console import UserError
-from snakekit.learner import DivergedError
+from snakekit.learning.learner import DivergedError
 from snakelab.agents import load_agent
 from snakelab.cli import main
 from snakelab.studies import command, designs, factorial, job, runner
@@ -272,12 +272,28 @@ def test_the_factorial_recovers_planted_effects(planted):
     assert "a difference of 12.0" in report("factorial")
 
 
-def test_the_search_finds_the_planted_best_whatever_the_jobs_and_its_lines_can_be_pasted(planted, capsys, tmp_path):
+def test_the_search_closes_in_on_a_planted_peak_and_is_not_fooled_by_a_lucky_run(planted, monkeypatch):
+    def truth(gamma):
+        return 50 - 100 * abs(gamma - 0.6)
+
+    def peaked(task, pretend=job._train_and_play):
+        result = pretend(task)
+        result["greedy"]["mean"] = truth(task.settings.gamma) + 100 * (task.settings.seed == 0)
+        return result
+
+    monkeypatch.setattr(job, "_train_and_play", peaked)
+    assert main(["tune", "--trials", "40", "--seeds", "3"]) == 0
+    trials = pd.read_csv("studies/tune/runs.csv").query("stage == 'search'")
+    truths = trials["gamma"].map(truth)
+    assert truth(Settings.load(Path("studies/tune/settings.json")).gamma) == truths.max() > truths[0] + 5
+    assert truths[20:].mean() > 38  # blind draws average about 26
+
+
+def test_the_search_is_the_same_whatever_the_jobs_and_its_lines_can_be_pasted(planted, capsys, tmp_path):
     flags = ["tune", "--trials", "14", "--seeds", "3"]
     assert main([*flags, "--jobs", "1", "--out", "one"]) == main([*flags, "--jobs", "3", "--out", "three"]) == 0
     assert Path("one/runs.csv").read_text() == Path("three/runs.csv").read_text()
     winner = Settings.load(Path("one/settings.json"))
-    assert (winner.output_activation, winner.learning_rate < 0.0003) == ("linear", True)
     seeds = pd.read_csv("one/runs.csv").groupby("stage")["seed"].agg(set)
     assert not any(a & b for a, b in itertools.combinations(seeds, 2))
 
@@ -326,7 +342,7 @@ def test_a_mistake_is_refused_before_any_work(refused, arguments, cause):
     [
         ("essay.txt", "mine", "not empty"),
         ("study.json", '{"format_version": 1, "study": "tune"}', "holds the study 'tune'"),
-        ("study.json", '{"format_version": 2}', "format version 2"),
+        ("study.json", '{"format_version": 9}', "format version 9"),
         ("study.json", "{", "damaged"),
     ],
 )

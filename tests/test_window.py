@@ -8,12 +8,13 @@ from support import TINY
 
 from DQN import DQNAgent
 from snakeClass import Game, main
-from snakekit import drawing
-from snakekit.quiet_pygame import pygame
-from snakekit.state import named_state
+from snakekit.display import drawing
+from snakekit.display.quiet_pygame import pygame
+from snakekit.display.window import Window
+from snakekit.game_view import named_state
 from snakekit.stopping import StopRequest
-from snakekit.window import Window
-from snakelab import cli, play
+from snakelab import cli
+from snakelab.commands import play
 
 
 def press(*keys):

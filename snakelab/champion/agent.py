@@ -7,9 +7,9 @@ import numpy as np
 
 from snakeClass import Game
 from snakekit.console import UserError
-from snakekit.network import Network
-from snakekit.state import named_state
-from snakelab.agents import Agent
+from snakekit.game_view import named_state
+from snakekit.storage.network import Network
+from snakelab.base_agent import Agent
 from snakelab.champion.arena import check_side, positions_of
 from snakelab.champion.senses import sense
 from snakelab.champion.settings import SENSE_NAMES
@@ -37,12 +37,12 @@ class Champion(Agent):
         if self._names not in SENSE_NAMES.values() or (network.sizes[0], network.sizes[-1]) != (len(self._names), 2):
             raise UserError(f"{path} was trained with other senses than the champion has now. Undo that edit.")
         self._network = network
-        check_side(max(game.width, game.height, game._grow_limit if game._grow_share else 0))
+        check_side(max(game.width, game.height, game.grow_limit if game.grow_share else 0))
 
-    def _act_in_each(self, games: Sequence[Game]) -> list[int]:
+    def act_in_each(self, games: Sequence[Game]) -> list[int]:
         return self._think(games)[1].argmax(axis=1).tolist()
 
-    def _explain(self, game: Game) -> tuple[np.ndarray, Sequence[float]]:
+    def view(self, game: Game) -> tuple[np.ndarray, Sequence[float]]:
         (senses,), (q_values,) = self._think([game])
         return named_state(**dict(zip(self._names, senses[q_values.argmax()], strict=True))), q_values.tolist()
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from snakeClass import Game
 from snakekit.console import UserError
-from snakekit.state import ENDINGS, LEFT, RIGHT, STRAIGHT
-from snakelab.champion.machine_code import compiled
+from snakekit.game_view import ENDINGS, LEFT, RIGHT, STRAIGHT
+from snakelab.champion.machine_code import jit
 
 # A cell is one number, ROW * (y + 1) + x + 1, so a step is +1, -1, +ROW or -ROW, and walls have numbers too.
 ROW = 64
@@ -57,7 +57,7 @@ def _used_cells(positions: np.ndarray) -> np.ndarray:
     return np.arange(LARGEST_SIDE**2) < positions["length"][:, None]
 
 
-@compiled
+@jit
 def _fill(positions: Any, numbers: Any, coordinates: Any) -> None:
     taken = 0
     for index, game in enumerate(positions):
@@ -68,12 +68,12 @@ def _fill(positions: Any, numbers: Any, coordinates: Any) -> None:
             taken += 2
 
 
-@compiled
+@jit
 def cell_at(x: int, y: int) -> int:
     return ROW * (y + 1) + x + 1
 
 
-@compiled
+@jit
 def turned(heading: int, action: int) -> int:
     if action == STRAIGHT:
         return heading
@@ -81,7 +81,7 @@ def turned(heading: int, action: int) -> int:
     return right if action == RIGHT else -right
 
 
-@compiled
+@jit
 def danger(game: Any, action: int) -> int:
     """WALL, SELF or PLAYING. The tail's cell counts as SELF."""
     head = game.body[0] + turned(game.heading, action)
@@ -90,7 +90,7 @@ def danger(game: Any, action: int) -> int:
     return SELF if _is_on_body(game, head) else PLAYING
 
 
-@compiled
+@jit
 def step(game: Any, action: int, random: np.random.Generator) -> None:
     game.ending = danger(game, action)
     game.steps += 1
@@ -115,7 +115,7 @@ def step(game: Any, action: int, random: np.random.Generator) -> None:
             game.food = cell_at(int(random.random() * game.width), int(random.random() * game.height))
 
 
-@compiled
+@jit
 def play_to_next_choice(positions: Any, actions: Any, random: np.random.Generator) -> None:
     """In each game make the given move, and go on for as long as there are no two safe moves to choose from."""
     for index, game in enumerate(positions):
@@ -129,7 +129,7 @@ def play_to_next_choice(positions: Any, actions: Any, random: np.random.Generato
                     safe_moves += 1
 
 
-@compiled
+@jit
 def _is_on_body(game: Any, cell: int) -> bool:
     body, wanted, found = game.body, np.uint16(cell), False
     for place in range(game.length):

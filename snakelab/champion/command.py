@@ -2,12 +2,14 @@
 
 import argparse
 import time
+from typing import Any
 
-from snakekit.checkpoint import SECONDS_BETWEEN_CHECKPOINTS
+import numpy as np
+
 from snakekit.console import UserError, python_command, say
-from snakekit.run_setup import require_packages, resumed_settings, run_directory, with_seed
-from snakekit.stopping import StopRequest
-from snakelab.champion.folder import ChampionFolder
+from snakekit.run.flow import open_folder, say_goodbye, settings_of_run
+from snakekit.run.folder import RunFolder
+from snakelab.champion.arena import pack, unpack
 from snakelab.champion.progress import PERIODS, add_games, summary, write_report
 from snakelab.champion.settings import CHAMPION_FILE, SENSE_NAMES, ChampionSettings
 from snakelab.champion.trainer import Trainer
@@ -17,54 +19,68 @@ def train_champion(flags: argparse.Namespace) -> int:
     given = ChampionSettings.given_in(flags)
     if "minutes" in given and given.get("steps"):
         raise UserError("--minutes and --steps both say how long to train. Give only one.")
-    if flags.resume:
-        settings = resumed_settings(ChampionSettings, flags.resume / CHAMPION_FILE, given, may_change=())
-    else:
-        if "minutes" in given:
-            given["steps"] = None  # the flag wins over an edited STEPS
-        settings = with_seed(ChampionSettings(**given))
-    require_packages("tensorflow")
+    if "minutes" in given and not flags.resume:
+        given["steps"] = None  # the flag wins over an edited STEPS
+    settings = settings_of_run(ChampionSettings, given, flags.resume, CHAMPION_FILE)
+    about = {"kind": "champion", "senses": list(SENSE_NAMES[settings.senses])}
 
-    with StopRequest() as stop, run_directory(flags, CHAMPION_FILE) as path:
-        folder = ChampionFolder(path, settings)
-        settings.save(path / CHAMPION_FILE)
+    with open_folder(flags, settings, CHAMPION_FILE, about) as (folder, stop):
+        history = folder.history = {"steps": 0, "seconds": 0.0, "periods": [], "tally": {}} | folder.history
         length = f"{settings.steps:,} moves" if settings.steps else f"{settings.minutes:g} minutes"
         title = f"Training for {length}, with seed {settings.seed} and the senses up to {settings.senses}"
-        say(f"{title}. Saving to {path}.")
-        if folder.progress >= 1:
+        say(f"{title}.")
+        if _progress(settings, history) >= 1:
             say("This training is complete, so its files are only written again. To train for longer, start a new one.")
         elif flags.resume:
-            say(f"Resuming after {folder.steps:,} moves.")
-        say("Loading TensorFlow...")
+            say(f"Resuming after {history['steps']:,} moves.")
+        folder.announce()
         trainer = Trainer(len(SENSE_NAMES[settings.senses]), settings.seed)
-        folder.restore(trainer)
-        folder.save(trainer)
-        _train(trainer, folder, stop)
-        folder.save(trainer)
-        write_report(path, folder.periods, title)
+        _restore(trainer, folder)
+        folder.save(_state(trainer), trainer.model)
+        while _progress(settings, history) < 1 and not stop.requested:
+            _train_round(trainer, settings, history)
+            if folder.is_save_due:
+                folder.save(_state(trainer), trainer.model)
+        folder.save(_state(trainer), trainer.model)
+        write_report(folder.path, history["periods"], title)
 
-    say(f"\nSaved in {path}: agent.keras, progress.csv, progress.png")
-    if folder.progress < 1:
-        say(f"Stopped at {folder.progress:.0%}. To go on:")
-        say("  " + python_command("-m", "snakelab", "champion", "--resume", path))
-    else:
+    progress = _progress(settings, history)
+    say()
+    say_goodbye(folder, f"at {progress:.0%}" if progress < 1 else None, ["-m", "snakelab", "champion"])
+    if progress >= 1:
         say("The games above had random moves among them. To measure the agent without:")
-        say("  " + python_command("-m", "snakelab", "evaluate", path))
+        say("  " + python_command("-m", "snakelab", "evaluate", folder.path))
     return stop.exit_code
 
 
-def _train(trainer: Trainer, folder: ChampionFolder, stop: StopRequest) -> None:
-    while folder.progress < 1 and not stop.requested:
-        start, period = time.perf_counter(), int(PERIODS * folder.progress)
-        steps, ended = trainer.train_round(folder.progress)
-        folder.steps += steps
-        folder.seconds += time.perf_counter() - start
-        add_games(folder.tally, ended)
-        if int(PERIODS * folder.progress) > period:
-            minutes, seconds = divmod(round(folder.seconds), 60)
-            done = f"{min(folder.progress, 1):4.0%} {minutes:3}:{seconds:02} {folder.steps:12,} moves"
-            say(f"{done}   {summary(folder.tally)}")
-            folder.periods.append((folder.steps, folder.tally))
-            folder.tally = {}
-        if time.monotonic() - folder.saved_at >= SECONDS_BETWEEN_CHECKPOINTS:
-            folder.save(trainer)
+def _progress(settings: ChampionSettings, history: dict[str, Any]) -> float:
+    """From 0 to 1, or a little over at the end."""
+    return history["steps"] / settings.steps if settings.steps else history["seconds"] / 60 / settings.minutes
+
+
+def _state(trainer: Trainer) -> dict[str, Any]:
+    numbers, bodies = pack(trainer.positions)
+    return {"variables": trainer.variables, "random": trainer.random, "numbers": numbers, "bodies": bodies}
+
+
+def _restore(trainer: Trainer, folder: RunFolder) -> None:
+    state = folder.restore(_state(trainer))
+    positions = unpack(state["numbers"], state["bodies"])
+    if not np.array_equal(positions[["width", "height"]], trainer.positions[["width", "height"]]):
+        raise UserError(f"{folder.path} was trained on other BOARDS. Undo that edit, or start a new training.")
+    trainer.positions = positions
+
+
+def _train_round(trainer: Trainer, settings: ChampionSettings, history: dict[str, Any]) -> None:
+    start, before = time.perf_counter(), _progress(settings, history)
+    steps, ended = trainer.train_round(before)
+    history["steps"] += steps
+    history["seconds"] += time.perf_counter() - start
+    add_games(history["tally"], ended)
+    if int(PERIODS * (progress := _progress(settings, history))) > int(PERIODS * before):
+        minutes, seconds = divmod(round(history["seconds"]), 60)
+        say(
+            f"{min(progress, 1):4.0%} {minutes:3}:{seconds:02} {history['steps']:12,} moves   {summary(history['tally'])}"
+        )
+        history["periods"].append((history["steps"], history["tally"]))
+        history["tally"] = {}

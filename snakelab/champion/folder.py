@@ -5,10 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from snakekit.checkpoint import CHECKPOINT_FILE, read_checkpoint, restore_variables, variable_arrays, write_checkpoint
 from snakekit.console import UserError
-from snakekit.files import write_atomically
-from snakekit.model_files import AGENT_FILE, agent_file_content
+from snakekit.storage.agent_files import AGENT_FILE, agent_file_content
+from snakekit.storage.checkpoint import (
+    CHECKPOINT_FILE,
+    read_checkpoint,
+    restore_variables,
+    variable_arrays,
+    write_checkpoint,
+)
+from snakekit.storage.files import write_atomically
 from snakelab.champion.arena import pack, unpack
 from snakelab.champion.progress import Tally
 from snakelab.champion.settings import SENSE_NAMES, ChampionSettings
@@ -64,5 +70,7 @@ class ChampionFolder:
         write_checkpoint(
             self._file, facts, {"numbers": numbers, "bodies": bodies, **variable_arrays(trainer.variables)}
         )
-        write_atomically(self.path / AGENT_FILE, agent_file_content(trainer.model, "champion", self._senses))
+        write_atomically(
+            self.path / AGENT_FILE, agent_file_content(trainer.model, {"kind": "champion", "senses": self._senses})
+        )
         self.saved_at = time.monotonic()

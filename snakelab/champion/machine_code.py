@@ -13,11 +13,11 @@ from numba.core.caching import FunctionCache
 
 from snakekit.console import Unbreakable
 
-_SOURCES = [Path(__file__).with_name(f"{name}.py") for name in ("arena", "searches", "senses", "settings")]
+_SOURCES = [Path(__file__).with_name(f"{name}.py") for name in ("arena", "routes", "senses", "settings")]
 _FINGERPRINT = hashlib.sha256(b"".join(file.read_bytes() for file in _SOURCES)).hexdigest()
 
 
-def compiled(function: Callable[..., Any]) -> Any:
+def jit(function: Callable[..., Any]) -> Any:
     """Compile at the first call, and keep the result on disk if there is a place for it."""
     dispatcher: Any = numba.njit(function, error_model="numpy")
     with contextlib.suppress(RuntimeError):  # neither the installation nor the home folder is writable

@@ -7,8 +7,8 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.ticker import PercentFormatter
 
-from snakekit.files import write_atomically
-from snakekit.plots import figure_saved_as
+from snakekit.display.plots import figure_saved_as
+from snakekit.storage.files import write_atomically
 from snakelab.champion.arena import WON
 
 PERIODS = 20

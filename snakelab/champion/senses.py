@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from snakekit.state import LEFT, RIGHT, STRAIGHT
+from snakekit.game_view import LEFT, RIGHT, STRAIGHT
 from snakelab.champion.arena import LARGEST_SIDE, PLAYING, ROW, danger, turned
-from snakelab.champion.machine_code import compiled
-from snakelab.champion.searches import (
+from snakelab.champion.machine_code import jit
+from snakelab.champion.routes import (
     NOWHERE,
     VISIT,
     draw_snake,
@@ -37,13 +37,13 @@ def sense(positions: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     return senses.view(np.float32).reshape(len(positions), 3, -1)[:, :, :count], safe
 
 
-@compiled
+@jit
 def pace(cells: Any) -> Any:
     """The unit of distance. Good play takes about a third of it for each meal, on a board of any size."""
     return cells**0.75
 
 
-@compiled
+@jit
 def _sense_all(
     positions: Any, count: int, senses: Any, safe: Any, walls: Any, grid: Any, queue: Any, trail: Any
 ) -> None:
@@ -70,7 +70,7 @@ def _sense_all(
         _compare(moves, is_safe)
 
 
-@compiled
+@jit
 def _sense_bits(out: Any, game: Any, action: int, is_safe: Any) -> None:
     """The 11 bits of DQN.py, before the move, and which move this is."""
     head, food, heading = game.body[0], game.food, game.heading
@@ -82,7 +82,7 @@ def _sense_bits(out: Any, game: Any, action: int, is_safe: Any) -> None:
     out.turns_right, out.turns_left = action == RIGHT, action == LEFT
 
 
-@compiled
+@jit
 def _sense_space(out: Any, game: Any, heading: int, body: Any, walls: Any, grid: Any, queue: Any) -> None:
     head, cells = body[0], game.width * game.height
     free = cells - len(body)
@@ -106,7 +106,7 @@ def _sense_space(out: Any, game: Any, heading: int, body: Any, walls: Any, grid:
     out.distance = min(to_food / pace(cells), _FAR) if out.sees_food else _FAR
 
 
-@compiled
+@jit
 def _sense_order(out: Any, game: Any, body: Any) -> None:
     """How much of the body lies out of lane, and for how long it will."""
     strays, newest = 0, len(body)
@@ -120,7 +120,7 @@ def _sense_order(out: Any, game: Any, body: Any) -> None:
     out.stray_time = (len(body) - newest) / (game.width * game.height)
 
 
-@compiled
+@jit
 def _sense_route(out: Any, game: Any, body: Any, walls: Any, grid: Any, queue: Any, trail: Any) -> None:
     """The shortest way to the food along the lanes, and how the board would look at its end."""
     cells = game.width * game.height
@@ -150,7 +150,7 @@ def _sense_route(out: Any, game: Any, body: Any, walls: Any, grid: Any, queue: A
     out.next_route = min((sum_of_moves + (free - reached) * len(body)) / max(free, 1) / pace(cells), _FAR)
 
 
-@compiled
+@jit
 def _squeeze(room: int, free: int) -> float:
     """The chance that meal after meal lands in the room ahead until it is used up: 1 is certain, 0 is e^-20 or less."""
     if room in (free, _ENOUGH_ROOM):
@@ -159,7 +159,7 @@ def _squeeze(room: int, free: int) -> float:
     return max(0.0, 1 + log_chance / 20)
 
 
-@compiled
+@jit
 def _compare(moves: Any, is_safe: Any) -> None:
     """How far each safe move falls behind the best in four senses. The root makes small differences plain."""
     for action in (STRAIGHT, RIGHT, LEFT):

@@ -1,8 +1,8 @@
 """The flags of the `champion` command, and the three sets of senses. This loads without Numba."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from snakekit.rules import Choice, Number, OrNone
 from snakekit.settings import Checked, setting
 
 MINUTES = 10  # minutes to train for
@@ -29,7 +29,7 @@ SENSE_NAMES = {"bits": _BITS, "space": _BITS + _SPACE, "lanes": _BITS + _SPACE +
 
 @dataclass(frozen=True, kw_only=True)
 class ChampionSettings(Checked):
-    minutes: float = setting(MINUTES, Number(0, 10_000, except_for=0))
-    steps: int | None = setting(STEPS, OrNone(Number(1, 10**11, whole=True)))
-    seed: int | None = setting(SEED, OrNone(Number(0, 2**32 - 1, whole=True)))
-    senses: str = setting(SENSES, Choice(tuple(SENSE_NAMES)))
+    minutes: float = setting(MINUTES, gt=0, le=10_000)
+    steps: int | None = setting(STEPS, ge=1, le=10**11)
+    seed: int | None = setting(SEED, ge=0, le=2**32 - 1)
+    senses: Literal["bits", "space", "lanes"] = setting(SENSES)

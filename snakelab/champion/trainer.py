@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from snakeClass import Game
-from snakekit.backend import keras, seed_keras, tf
-from snakekit.compiled import Compiled
+from snakekit.learning.backend import keras, seed_keras, tf
+from snakekit.learning.xla import XlaFunction
 from snakelab.champion import arena
 from snakelab.champion.agent import GAIN, LOSS_PENALTY, RISK, forecasts_of, q_values_of
 from snakelab.champion.senses import pace, sense
@@ -49,12 +49,12 @@ class Trainer:
         first_guess = keras.initializers.Constant([0, -3])  # no gain, and a risk of 5%
         output = keras.layers.Dense(2, kernel_initializer="zeros", bias_initializer=first_guess)
         self.model = keras.Sequential([keras.Input((inputs,)), *hidden, output], name="champion")
-        self._optimizer = keras.optimizers.Adam(0.0)  # no step yet, for `Compiled` makes a trial call
+        self._optimizer = keras.optimizers.Adam(0.0)  # no step yet, for `XlaFunction` makes a trial call
         self._optimizer.build(self.model.trainable_variables)
         self.variables = [*self.model.variables, *self._optimizer.variables]
-        self._forward = Compiled(self.model, (3 * len(self.positions), inputs), self.variables, ("champion", inputs))
+        self._forward = XlaFunction(self.model, (3 * len(self.positions), inputs), self.variables, ("champion", inputs))
         batch = ROUND * len(self.positions) // BATCHES
-        self._learn = Compiled(self._update, (batch, inputs + 2), self.variables, ("champion update", inputs))
+        self._learn = XlaFunction(self._update, (batch, inputs + 2), self.variables, ("champion update", inputs))
 
     def train_round(self, progress: float) -> tuple[int, np.ndarray]:
         """Play a round and learn from it. Returns the number of moves made, and the whole games that ended."""

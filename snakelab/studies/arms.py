@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from snakekit.run_report import LATE_GAMES
+from snakekit.game_view import ENDINGS
+from snakekit.run.scores import LATE_GAMES
 from snakekit.settings import show
-from snakekit.state import ENDINGS
 from snakelab.studies.designs import Arm
 from snakelab.studies.job import Job, Result
 from snakelab.studies.runner import Runner

@@ -12,12 +12,12 @@ from tqdm import tqdm
 import snakeClass
 from snakeClass import Settings
 from snakekit.console import Unbreakable, UserError, say
-from snakekit.files import write_atomically
-from snakekit.model_files import AGENT_FILE
-from snakekit.run_setup import with_starting_agent
+from snakekit.run.training import with_starting_agent
 from snakekit.settings import SETTINGS_FILE, describe, flag_of
 from snakekit.stopping import StopRequest
-from snakelab.studies import designs, findings, search
+from snakekit.storage.agent_files import AGENT_FILE
+from snakekit.storage.files import write_atomically
+from snakelab.studies import designs, findings, tune
 from snakelab.studies.arms import run_arms
 from snakelab.studies.designs import Arm
 from snakelab.studies.report import Report
@@ -69,7 +69,7 @@ def _begin_report(runner: Runner, runs: pd.DataFrame) -> Report:
 
 def _count_runs(flags: argparse.Namespace, arms: list[Arm]) -> int:
     if flags.name == "tune":
-        return search.count_runs(flags.trials, flags.seeds)
+        return tune.count_runs(flags.trials, flags.seeds)
     return sum(len(arm.seeds) for arm in arms) + (2 * len(_confirm_seeds(arms)) if flags.name == "factorial" else 0)
 
 
@@ -89,7 +89,7 @@ def _base_settings(flags: argparse.Namespace) -> Settings:
 
 
 def _checked_start(settings: Settings) -> Settings:
-    return with_starting_agent(settings, settings._senses())
+    return with_starting_agent(settings)
 
 
 def _arms(flags: argparse.Namespace, base: Settings) -> list[Arm]:
@@ -98,21 +98,29 @@ def _arms(flags: argparse.Namespace, base: Settings) -> list[Arm]:
     if flags.name == "tune":
         return []
     seeds = range(flags.seeds or (3 if flags.name == "factorial" else 10))
-    if flags.name != "sweep":
-        arms = designs.DESIGNS[flags.name](base, seeds)
-    else:
+    if flags.name == "sweep":
         arms = designs.sweep_arms(base, seeds, designs.read_vary(flags.vary))
-    if any(arm.settings.weights != base.weights for arm in arms):
-        arms = [dataclasses.replace(arm, settings=_checked_start(arm.settings)) for arm in arms]
-    elif base.weights:
-        for name in ("hidden_layers", "output_activation"):
-            if any(getattr(arm.settings, name) != getattr(base, name) for arm in arms):
-                raise UserError(f"The agent in WEIGHTS fixes {name.upper()}, so it cannot vary. Add --weights none.")
+    else:
+        arms = designs.DESIGNS[flags.name](base, seeds)
+    arms = _fitted_to_starting_agents(arms, base)
     if flags.name != "growing-board":  # there, the board's flags set where growth starts
-        for name in Settings.given_in(flags):
-            if len({getattr(arm.settings, name) for arm in arms}) > 1:
-                raise UserError(f"This study varies {name.upper()} itself. Leave out {flag_of(name)}.")
+        _refuse_varied_flags(flags, arms)
     return arms
+
+
+def _fitted_to_starting_agents(arms: list[Arm], base: Settings) -> list[Arm]:
+    if any(arm.settings.weights != base.weights for arm in arms):
+        return [dataclasses.replace(arm, settings=_checked_start(arm.settings)) for arm in arms]
+    for name in ("hidden_layers", "output_activation"):
+        if base.weights and any(getattr(arm.settings, name) != getattr(base, name) for arm in arms):
+            raise UserError(f"The agent in WEIGHTS fixes {name.upper()}, so it cannot vary. Add --weights none.")
+    return arms
+
+
+def _refuse_varied_flags(flags: argparse.Namespace, arms: list[Arm]) -> None:
+    for name in Settings.given_in(flags):
+        if len({getattr(arm.settings, name) for arm in arms}) > 1:
+            raise UserError(f"This study varies {name.upper()} itself. Leave out {flag_of(name)}.")
 
 
 def _factorial(runner: Runner, base: Settings, arms: list[Arm]) -> Report:
@@ -129,7 +137,7 @@ def _factorial(runner: Runner, base: Settings, arms: list[Arm]) -> Report:
 
 
 def _tune(runner: Runner, base: Settings, trials: int, seeds: int) -> Report:
-    runs, label, winner = search.search(runner, base, trials, seeds)
+    runs, label, winner = tune.search(runner, base, trials, seeds)
     report = _begin_report(runner, runs)
     confirmed = report.finished("confirm")
     winner.save(runner.folder / SETTINGS_FILE)

@@ -11,7 +11,7 @@ from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
 
 from snakekit.console import UserError
-from snakekit.plots import figure_saved_as
+from snakekit.display.plots import figure_saved_as
 from snakekit.settings import describe, show
 from snakelab.intervals import Estimate, difference_of, mean_of
 from snakelab.studies.designs import FACTORS, levels_of

@@ -9,7 +9,7 @@ import seaborn as sns
 
 from DQN import AgentSettings
 from snakeClass import Settings
-from snakekit.plots import figure_saved_as
+from snakekit.display.plots import figure_saved_as
 from snakekit.settings import show
 from snakelab.intervals import Estimate, difference_of, mean_of
 from snakelab.studies.designs import BOARD_SIDES, HOME_SIDE, SEARCHED, STUDY_RATES, STUDY_REWARDS

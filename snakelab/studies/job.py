@@ -17,10 +17,10 @@ import snakeClass
 from DQN import DQNAgent
 from snakeClass import Settings, new_agent, train
 from snakekit.console import UserError
-from snakekit.learner import DivergedError
-from snakekit.model_files import agent_file_content
-from snakekit.state import names_of
-from snakelab.agents import _NetworkAgent
+from snakekit.game_view import names_of
+from snakekit.learning.learner import DivergedError
+from snakekit.storage.agent_files import agent_file_content
+from snakelab.agents import NetworkAgent
 from snakelab.measure import play_games, summarise
 
 GREEDY_GAMES = 100
@@ -30,8 +30,9 @@ Result = dict[str, Any]
 _CODE = (
     "snakeClass.py",
     "DQN.py",
-    *(f"snakekit/{name}.py" for name in ("backend", "compiled", "learner", "memory", "state")),
-    *(f"snakekit/{name}.py" for name in ("hdf5_weights", "model_files")),
+    *(f"snakekit/learning/{name}.py" for name in ("backend", "xla", "learner", "memory")),
+    *(f"snakekit/storage/{name}.py" for name in ("hdf5_weights", "agent_files")),
+    "snakekit/game_view.py",
     "snakelab/agents.py",
     "snakelab/measure.py",
     "snakelab/studies/job.py",
@@ -83,7 +84,7 @@ def _train_and_play(job: Job) -> Result:
     settings = job.settings
     agent = _starting_agent(job)
     records = list(train(agent, settings))
-    player = _NetworkAgent(lambda states: np.array([agent.q_values(state) for state in states]))
+    player = NetworkAgent(lambda states: np.array([agent.q_values(state) for state in states]))
 
     def play(board: Settings) -> dict[str, Any]:
         seeds = (f"greedy {settings.seed} {number}" for number in range(GREEDY_GAMES))
@@ -98,7 +99,9 @@ def _train_and_play(job: Job) -> Result:
     }
     if job.keep_agent:
         senses = names_of(agent.get_state(settings.new_game()))
-        result["agent"] = base64.b64encode(agent_file_content(agent.model, "dqn", senses)).decode()
+        result["agent"] = base64.b64encode(
+            agent_file_content(agent.model, {"kind": "dqn", "senses": list(senses)})
+        ).decode()
     return result
 
 

@@ -10,11 +10,11 @@ import seaborn as sns
 
 from snakeClass import Settings
 from snakekit.console import UserError, say
-from snakekit.files import write_atomically
-from snakekit.plots import ROLLING_GAMES, figure_saved_as, rolling_mean
-from snakekit.run_report import LATE_GAMES
+from snakekit.display.plots import ROLLING_GAMES, figure_saved_as, rolling_mean
+from snakekit.game_view import ENDINGS
+from snakekit.run.scores import LATE_GAMES
 from snakekit.settings import describe
-from snakekit.state import ENDINGS
+from snakekit.storage.files import write_atomically
 from snakelab.intervals import Estimate, difference_of, mean_of
 from snakelab.studies.job import GREEDY_GAMES
 

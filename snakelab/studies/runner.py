@@ -11,7 +11,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from snakekit.console import UserError, say
-from snakekit.files import (
+from snakekit.stopping import StopRequest
+from snakekit.storage.files import (
     NewerFormatError,
     claim_empty_folder,
     locked,
@@ -21,7 +22,6 @@ from snakekit.files import (
     write_atomically,
     write_json,
 )
-from snakekit.stopping import StopRequest
 from snakelab.studies.job import Job, Result, code_fingerprint, run_job
 
 _STUDY_FILE = "study.json"

@@ -37,7 +37,10 @@ def open_workers(jobs: int, cluster: str | None) -> Iterator[tuple[Executor, int
 
 
 class _LocalWorkers(Executor):
-    """A pool for each worker, because a killed worker breaks its whole pool. Each job gets an idle one."""
+    """A pool for each worker, because a killed worker breaks its whole pool. Each job gets an idle one.
+
+    Not loky: it has that fault too, and its workers outlive a parent that was killed.
+    """
 
     def __init__(self) -> None:
         for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):

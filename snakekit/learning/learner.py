@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from snakekit.backend import tf
-from snakekit.compiled import Compiled
 from snakekit.console import UserError
-from snakekit.memory import pack, row_width, unpack
+from snakekit.learning.backend import tf
+from snakekit.learning.memory import pack, row_width, unpack
+from snakekit.learning.xla import XlaFunction
 
 _ROWS_PER_CALL = 128
 # The method of DQNAgent that reads each. If an edit reads one in another, the update may depend on it.
@@ -62,7 +62,7 @@ class Learner:
             return tf.concat([[loss], model(table[:1, 1 : 1 + inputs])[0]], axis=0)
 
         shape = 1 + _ROWS_PER_CALL, row_width(inputs)
-        self._compiled = Compiled(learn_then_look, shape, variables, (inputs, key))
+        self._compiled = XlaFunction(learn_then_look, shape, variables, (inputs, key))
         self._table = self._compiled.input
         self._state = self._table[0, 1 : 1 + inputs]
         self._foreseen: tuple[bytes, list[float]] = (b"", [])

@@ -1,20 +1,21 @@
 """Files and folders that survive a crash, a full disk and a second process."""
 
 import contextlib
+import glob
 import itertools
 import json
 import os
-import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from snakekit.console import UserError
 
-FORMAT_VERSION = 1  # of run folders, study folders and agent files
+FORMAT_VERSION = 2  # of run folders, study folders and agent files
 _LOCK_FILE = ".lock"
 _PARTIAL = ".partial"
+_LITTER = (".ds_store", "thumbs.db", "desktop.ini", ".ipynb_checkpoints", ".directory", ".gitkeep")
 _MOST_JSON_BYTES = 100_000_000
 
 
@@ -79,6 +80,18 @@ def read_bytes(path: Path, most_bytes: int) -> bytes:
     return path.read_bytes()
 
 
+def read_text(path: Path, most_bytes: int = _MOST_JSON_BYTES) -> str:
+    """A text file in whatever encoding it was saved."""
+    import charset_normalizer
+
+    return str(charset_normalizer.from_bytes(read_bytes(path, most_bytes)).best() or "")
+
+
+def expand_wildcards(names: Iterable[str]) -> list[str]:
+    """Windows' shells leave `runs/*` to the program."""
+    return [found for name in names for found in (not Path(name).exists() and sorted(glob.glob(name))) or [name]]  # noqa: PTH207
+
+
 def check_new_file(path: Path) -> None:
     """Refuse, before any long work, a file that exists or cannot be written."""
     if path.exists():
@@ -102,17 +115,14 @@ def timestamped_folder(parent: Path) -> Path:
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Keep other processes out of the folder. SQLite's lock works on every system and dies with us."""
-    (folder / _LOCK_FILE).touch()  # an unwritable folder fails here, with the system's own reason
-    with contextlib.closing(sqlite3.connect(folder / _LOCK_FILE, timeout=0)) as connection:
-        try:
-            connection.execute("PRAGMA journal_mode = OFF")
-            connection.execute("BEGIN EXCLUSIVE")
-        except sqlite3.Error as error:
-            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-                raise UserError(f"Another process is working in {folder}. Let it end, or stop it.") from None
-            raise UserError(f"Cannot lock {folder}: {error}. Delete its {_LOCK_FILE} file.") from None
-        yield
+    """Keep other processes out of the folder. The lock dies with this process."""
+    import filelock
+
+    try:
+        with filelock.FileLock(folder / _LOCK_FILE, timeout=0):
+            yield
+    except filelock.Timeout:
+        raise UserError(f"Another process is working in {folder}. Let it end, or stop it.") from None
 
 
 @contextlib.contextmanager
@@ -120,7 +130,8 @@ def claim_empty_folder(folder: Path, advice: str) -> Iterator[None]:
     """Create and lock a folder that holds nobody's work."""
 
     def refuse_if_used() -> None:
-        if any(entry.name != _LOCK_FILE and entry.suffix != _PARTIAL for entry in folder.iterdir()):
+        names = {entry.name.lower() for entry in folder.iterdir()} - {_LOCK_FILE, *_LITTER}
+        if any(not name.endswith(_PARTIAL) and not name.startswith("._") for name in names):
             raise UserError(f"{folder} is not empty. {advice}")
 
     if folder.is_file():

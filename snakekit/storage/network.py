@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from snakekit.hdf5_weights import UnfitError
+from snakekit.storage.hdf5_weights import UnfitError
 
 
 def _softmax(x: np.ndarray) -> np.ndarray:

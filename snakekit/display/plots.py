@@ -13,8 +13,8 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from snakekit.files import write_atomically
 from snakekit.settings import describe
+from snakekit.storage.files import write_atomically
 
 ROLLING_GAMES = 10
 

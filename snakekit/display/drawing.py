@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from snakekit.quiet_pygame import pygame
-from snakekit.state import Cell, GameView, names_of
+from snakekit.display.quiet_pygame import pygame
+from snakekit.game_view import Cell, GameView, names_of
 
 SIZE = (1020, 700)
 SIZE_WITHOUT_PANEL = (608, 700)

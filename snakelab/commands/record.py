@@ -10,11 +10,11 @@ from PIL import GifImagePlugin, Image
 
 from snakeClass import Game, Settings
 from snakekit.console import UserError, say
-from snakekit.drawing import BOARD_AREA, SIZE, Scene, draw_scene
-from snakekit.files import check_new_file, write_atomically
-from snakekit.quiet_pygame import pygame
-from snakelab.agents import Agent
-from snakelab.watch import moves, numbered_game
+from snakekit.display.drawing import BOARD_AREA, SIZE, Scene, draw_scene
+from snakekit.display.quiet_pygame import pygame
+from snakekit.storage.files import check_new_file, write_atomically
+from snakelab.base_agent import Agent
+from snakelab.measure import moves, numbered_game
 
 _FRAME_MS = 60
 _LAST_FRAME_MS = 1000
@@ -34,7 +34,7 @@ def record(agent: Agent, settings: Settings, out: Path, seconds: float) -> None:
 
     def picture(game: Game, action: int | None) -> Image.Image:
         scene = Scene(game, action=action, scores=scores, scores_title="SCORE AS THE GAME GOES")
-        scene.state, scene.outputs = agent._explain(game)
+        scene.state, scene.outputs = agent.view(game)
         scene.status = f"move {game.steps:,} of {len(actions):,}"
         draw_scene(canvas, scene)
         return Image.frombytes("RGB", _CANVAS, pygame.image.tobytes(canvas, "RGB"))

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from snakekit.drawing import SIZE, Scene, draw_scene, write
-from snakekit.quiet_pygame import pygame
-from snakekit.screen import BaseWindow
-from snakekit.state import GameView
+from snakekit.display.base_window import BaseWindow
+from snakekit.display.drawing import SIZE, Scene, draw_scene, write
+from snakekit.display.quiet_pygame import pygame
+from snakekit.game_view import GameView
 from snakekit.stopping import StopRequest
 
 FRAME_SECONDS = 1 / 60

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from snakekit.backend import tf
 from snakekit.console import say
+from snakekit.learning.backend import tf
 
 _ALIGNMENT = 64  # bytes; XLA reads an array in place only if it starts on such a boundary
 
@@ -15,7 +15,7 @@ _ALIGNMENT = 64  # bytes; XLA reads an array in place only if it starts on such 
 _cache: dict[Hashable, tuple[Any, list[int | None]]] = {}
 
 
-class Compiled:
+class XlaFunction:
     """A function from one float32 array to another, which may read and change Keras variables.
 
     Write into `input`, then `call()`. It is called once on zeros as a trial, which must leave the weights alone.

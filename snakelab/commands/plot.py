@@ -8,18 +8,17 @@ from typing import Any
 import seaborn as sns
 
 from snakekit.console import UserError, say
-from snakekit.files import check_new_file, read_json
-from snakekit.plots import ROLLING_GAMES, figure_saved_as, rolling_mean
-from snakekit.run_folder import SCORES_FILE
-from snakekit.run_report import LATE_GAMES
+from snakekit.display.plots import ROLLING_GAMES, figure_saved_as, rolling_mean
+from snakekit.run.scores import LATE_GAMES, SCORES_FILE
 from snakekit.settings import SETTINGS_FILE, describe
+from snakekit.storage.files import check_new_file, read_json
 from snakelab.champion.settings import CHAMPION_FILE
-from snakelab.score_files import read_scores
+from snakelab.commands.score_files import read_scores
 
 _MOST_RUNS = 20
 
 
-def compare(runs: Sequence[Path], out: Path | None) -> None:
+def compare(runs: Sequence[Path], out: Path | None, labels: Sequence[str] | None = None) -> None:
     runs = [path for run in runs for path in _expand(run)]
     champions = [run for run in runs if (run / CHAMPION_FILE).exists()]
     if champions == runs:
@@ -32,7 +31,7 @@ def compare(runs: Sequence[Path], out: Path | None) -> None:
     if out and out.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise UserError(f"--out is {out}, but must end in .png, .svg or .pdf.")
     curves = [read_scores(run / SCORES_FILE if run.is_dir() else run) for run in runs]
-    labels = _labels(runs)
+    labels = labels or _labels(runs)
     out = out or _unused_name()
     check_new_file(out)
 

@@ -2,12 +2,10 @@
 
 import contextlib
 import functools
-import gc
 import importlib
 import os
 import random
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 # One thread: the networks are so small that handing work to a second thread costs more than the work.
@@ -21,41 +19,18 @@ _ENVIRONMENT = {
 }
 
 
-@contextlib.contextmanager
-def quick_imports() -> Iterator[None]:
-    """Import without hunting for garbage among objects that stay for good, now or at exit."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
 @functools.cache
 def _load() -> None:
     os.environ["KERAS_BACKEND"] = "tensorflow"  # the user's keras.json may name another
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
-    with quick_imports(), _hidden("scipy.signal", "matplotlib.pyplot"):
-        import keras
-        import tensorflow
+    import keras
+    import tensorflow
+
     keras.config.set_floatx("float32")
     keras.config.set_dtype_policy("float32")
     with contextlib.suppress(RuntimeError):  # too late if the caller has used TensorFlow already
         tensorflow.config.set_visible_devices([], "GPU")  # one sample at a time is slower on a GPU
-
-
-@contextlib.contextmanager
-def _hidden(*modules: str) -> Iterator[None]:
-    """Keras imports these where it can, for sound files and galleries: a quarter of its import time."""
-    absent = [name for name in modules if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(absent))  # type: ignore[arg-type]
-    try:
-        yield
-    finally:
-        for name in absent:
-            del sys.modules[name]
 
 
 def seed_keras(seed: int) -> None:

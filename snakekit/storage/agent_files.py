@@ -9,16 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from snakekit.console import UserError
-from snakekit.files import from_json, read_bytes, to_json
-from snakekit.hdf5_weights import UnfitError, read_dense_weights
-from snakekit.network import Network, activations_in
-from snakekit.state import ACTIONS
-from snakekit.zips import TooLargeError, read_members
+from snakekit.game_view import ACTIONS
+from snakekit.storage.files import from_json, read_bytes, to_json
+from snakekit.storage.hdf5_weights import UnfitError, read_dense_weights
+from snakekit.storage.network import Network, activations_in
+from snakekit.storage.zips import TooLargeError, read_members
 
 AGENT_FILE = "agent.keras"
 _ABOUT_MEMBER = "snake.json"
+_ATTRIBUTES_MEMBER = "attributes.npz"
 _MOST_BYTES = 200_000_000
-_PROJECT = Path(__file__).resolve().parent.parent
+_PROJECT = Path(__file__).resolve().parents[2]
 # A wheel carries weights/ inside this package.
 _SHIPPED = next(filter(Path.is_dir, [_PROJECT / "snakekit" / "weights"]), _PROJECT / "weights")
 
@@ -35,14 +36,26 @@ def find_agent_file(name: str | Path) -> Path:
     raise UserError(f"There is no agent {name}. Name a file, a run folder, or a shipped agent: {shipped}.")
 
 
-def agent_file_content(model: Any, kind: str, senses: Sequence[str]) -> bytes:
+def agent_file_content(model: Any, about: dict[str, Any], attributes: bytes = b"") -> bytes:
     """A .keras file that plain Keras opens, with one more member that says what the agent is."""
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         model.save(Path(folder, AGENT_FILE))
         content = io.BytesIO(Path(folder, AGENT_FILE).read_bytes())
     with zipfile.ZipFile(content, "a") as archive:
-        archive.writestr(_ABOUT_MEMBER, to_json({"kind": kind, "senses": list(senses)}))
+        archive.writestr(_ABOUT_MEMBER, to_json(about))
+        if attributes:
+            archive.writestr(_ATTRIBUTES_MEMBER, attributes)
     return content.getvalue()
+
+
+def read_about(path: Path) -> tuple[dict[str, Any], bytes]:
+    """The `about` and the `attributes` that the file was written with. Both are empty for another program's file."""
+    try:
+        members = read_members(read_bytes(path, _MOST_BYTES), _MOST_BYTES)
+    except ValueError:  # read_network says what is wrong
+        members = {}
+    about = from_json(members[_ABOUT_MEMBER], path) if _ABOUT_MEMBER in members else {}
+    return about, members.get(_ATTRIBUTES_MEMBER, b"")
 
 
 def read_network(path: Path) -> Network:

@@ -7,11 +7,10 @@ from typing import Any
 
 from snakeClass import Settings
 from snakekit.console import say
-from snakekit.state import ENDINGS
+from snakekit.game_view import ENDINGS
 from snakelab.agents import Agent, load_agent
 from snakelab.intervals import mean_of
-from snakelab.measure import play_games, summarise
-from snakelab.watch import numbered_game
+from snakelab.measure import numbered_game, play_games, summarise
 
 
 def evaluate(names: Sequence[str], settings: Settings, as_json: bool) -> None:

@@ -6,13 +6,13 @@ from collections import deque
 
 from snakeClass import Game, Settings
 from snakekit.console import UserError, say
-from snakekit.drawing import SIZE_WITHOUT_PANEL, Scene, draw_scene
-from snakekit.quiet_pygame import pygame
-from snakekit.screen import has_screen
-from snakekit.state import ACTIONS, STRAIGHT, Cell
+from snakekit.display.drawing import SIZE_WITHOUT_PANEL, Scene, draw_scene
+from snakekit.display.quiet_pygame import pygame
+from snakekit.display.screen import has_screen
+from snakekit.display.window import FRAME_SECONDS, Display, pressed_keys
+from snakekit.game_view import ACTIONS, STRAIGHT, Cell
 from snakekit.stopping import StopRequest
-from snakekit.window import FRAME_SECONDS, Display, pressed_keys
-from snakelab.watch import moves, numbered_game
+from snakelab.measure import moves, numbered_game
 
 _HEADINGS = {
     **dict.fromkeys((pygame.K_LEFT, pygame.K_a), (-1, 0)),

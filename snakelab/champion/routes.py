@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from snakelab.champion.arena import ROW, cell_at
-from snakelab.champion.machine_code import compiled
+from snakelab.champion.machine_code import jit
 
 BLOCKED = 30_000  # for good
 NOWHERE = -1
 VISIT = np.dtype([("cell", np.uint16), ("moves", np.uint16), ("came_from", np.uint16), ("was_free", np.uint16)])
 
 
-@compiled
+@jit
 def lane_steps(game: Any, cell: int) -> tuple[int, int]:
     """The two steps that are in lane: right on even rows, left on odd; down on odd columns, up on even.
 
@@ -29,13 +29,13 @@ def lane_steps(game: Any, cell: int) -> tuple[int, int]:
     return 2 * goes_right - 1, ROW - 2 * ROW * goes_up
 
 
-@compiled
+@jit
 def is_in_lane(game: Any, cell: int, next_cell: int) -> bool:
     across, along = lane_steps(game, cell)
     return (next_cell == cell + across) | (next_cell == cell + along)
 
 
-@compiled
+@jit
 def draw_walls(grid: Any, width: int, height: int) -> None:
     for cell in range(ROW * (height + 2)):
         grid[cell] = BLOCKED
@@ -45,7 +45,7 @@ def draw_walls(grid: Any, width: int, height: int) -> None:
             row[x] = 0
 
 
-@compiled
+@jit
 def draw_snake(grid: Any, walls: Any, body: Any) -> None:
     for cell in range(len(walls)):
         grid[cell] = walls[cell]
@@ -53,7 +53,7 @@ def draw_snake(grid: Any, walls: Any, body: Any) -> None:
         grid[body[place]] = len(body) - place
 
 
-@compiled
+@jit
 def flood(grid: Any, queue: Any, start: int, food: int) -> tuple[Any, int, int]:
     """Spread through free cells in all four directions, as if the body stood still.
 
@@ -77,7 +77,7 @@ def flood(grid: Any, queue: Any, start: int, food: int) -> tuple[Any, int, int]:
     return np.int64(found) - 1, to_food, least_wait
 
 
-@compiled
+@jit
 def lane_room(game: Any, grid: Any, queue: Any, start: int, enough: int) -> int:
     """How many free cells the lanes lead to if the body stands still, counting up to `enough`."""
     queue[0].cell = start
@@ -93,7 +93,7 @@ def lane_room(game: Any, grid: Any, queue: Any, start: int, enough: int) -> int:
     return min(found - 1, enough)
 
 
-@compiled
+@jit
 def follow_lanes(game: Any, grid: Any, queue: Any, start: int, goal: int) -> tuple[Any, int, int]:
     """Spread along the lanes, entering a body cell if the tail will have passed it by then.
 

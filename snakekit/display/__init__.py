@@ -1,0 +1,1 @@
+"""The window, the drawing routine and plots."""

@@ -1,0 +1,28 @@
+"""The window of a run that has none."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from snakekit.game_view import GameView
+
+
+class BaseWindow:
+    """What a loop may ask of a window, done with none. `Window` does it on a screen."""
+
+    def start_game(self, number: int, epsilon: float | None = None) -> None:
+        """A game begins."""
+
+    def show(self, game: GameView, state: ArrayLike, outputs: Sequence[float], action: int) -> None:
+        """Show the move about to be made, and return when it is time to make it."""
+
+    def end_game(self, game: GameView) -> None:
+        """The game has ended."""
+
+    def wait_for(self, work: Callable[[], None]) -> None:
+        """Do long work while the window keeps answering."""
+        work()
+
+    def show_picture(self, path: Path) -> None:
+        """Show a picture until the user closes it."""

@@ -1,0 +1,34 @@
+"""Opening a window where there is a screen, and doing without where there is none."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from snakekit.console import say
+from snakekit.display.base_window import BaseWindow
+from snakekit.stopping import StopRequest
+
+
+def has_screen() -> bool:
+    """Start pygame's display, and no more: `pygame.init()` would start the sound system too."""
+    from snakekit.display.quiet_pygame import pygame
+
+    try:
+        pygame.display.init()
+    except pygame.error:
+        return False
+    return pygame.display.get_driver() not in ("offscreen", "dummy")
+
+
+@contextlib.contextmanager
+def open_window(
+    display: bool, speed: float, stop: StopRequest, scores: Sequence[int], games: int | None = None
+) -> Iterator[BaseWindow]:
+    if display and has_screen():
+        from snakekit.display.window import Window
+
+        with contextlib.closing(Window(speed, stop, scores)) as window:
+            yield window
+    else:
+        if display:
+            say("There is no screen here, so the run goes flat out without a window, and saves its plot.")
+        yield BaseWindow()

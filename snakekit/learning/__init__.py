@@ -1,0 +1,1 @@
+"""Loading TensorFlow, running the update quickly, and the replay buffer."""

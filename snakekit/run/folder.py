@@ -1,0 +1,72 @@
+"""The folder of a training: its settings, its agent, and the checkpoint that it resumes from."""
+
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+from snakekit.console import UserError, say
+from snakekit.settings import BEFORE_THEY_EXISTED, Checked
+from snakekit.storage.agent_files import AGENT_FILE, agent_file_content
+from snakekit.storage.checkpoint import CHECKPOINT_FILE, read_checkpoint, restore_state, write_checkpoint
+from snakekit.storage.files import write_atomically
+
+MAY_CHANGE_ON_RESUME = ("games", "display", "speed")
+SECONDS_BETWEEN_CHECKPOINTS = 10
+
+
+class RunFolder:
+    """Reads the checkpoint at once, so that a bad one is found before TensorFlow loads.
+
+    `history` is the caller's to fill with how far the training has come. It is saved with each checkpoint.
+    """
+
+    def __init__(self, path: Path, settings: Checked, settings_file: str, about: dict[str, Any]) -> None:
+        self.path, self.settings = path, settings
+        self._settings_file, self._about = path / settings_file, about
+        self._file = path / CHECKPOINT_FILE
+        self._saved_at = time.monotonic()
+        self.has_checkpoint = self._file.exists()
+        self._facts, self._arrays = read_checkpoint(self._file) if self.has_checkpoint else ({}, {})
+        self.history: dict[str, Any] = self._facts.get("history", {})
+        if self.has_checkpoint:
+            self._check_facts()
+
+    def announce(self) -> None:
+        say(f"Saving to {self.path}. Loading TensorFlow...")
+
+    def restore(self, state: dict[str, Any]) -> dict[str, Any]:
+        """Bring the things in `state` to where the checkpoint stands, and return all that it holds, by name."""
+        if self.has_checkpoint:
+            state = restore_state(state, self._facts["state"], self._arrays, self._file)
+        self._arrays = {}
+        self.settings.save(self._settings_file)
+        return state
+
+    @property
+    def is_save_due(self) -> bool:
+        return time.monotonic() - self._saved_at >= SECONDS_BETWEEN_CHECKPOINTS
+
+    def save(self, state: dict[str, Any], model: Any) -> None:
+        facts = {"settings": self._fixed_settings(), "senses": self._about["senses"], "history": self.history}
+        write_checkpoint(self._file, facts, state)
+        write_atomically(self.path / AGENT_FILE, agent_file_content(model, self._about))
+        self._saved_at = time.monotonic()
+
+    def _fixed_settings(self) -> dict[str, Any]:
+        values = json.loads(json.dumps(self.settings.values()))  # tuples become lists, as in the file
+        return {name: value for name, value in values.items() if name not in MAY_CHANGE_ON_RESUME}
+
+    def _check_facts(self) -> None:
+        trained_with = BEFORE_THEY_EXISTED | self._facts["settings"]
+        for name, value in self._fixed_settings().items():
+            if trained_with.get(name, value) != value:
+                raise UserError(
+                    f"{self._settings_file} says {name} is {value}, but the checkpoint was trained "
+                    f"with {trained_with[name]}. Put that value back, or start a new run."
+                )
+        if self._facts["senses"] != self._about["senses"]:
+            raise UserError(
+                f"The agent's inputs have changed since the run in {self.path} began. "
+                "Undo the edit, or start a new run."
+            )
