@@ -59,32 +59,14 @@ class Trainer:
     def train_round(self, progress: float) -> tuple[int, np.ndarray]:
         """Play a round and learn from it. Returns the number of moves made, and the whole games that ended."""
         self._cut_games_short(progress)
-        games = np.arange(len(self.positions))
         penalty = FIRST_PENALTY * (LOSS_PENALTY / FIRST_PENALTY) ** min(1, progress / GROWING_CAUTION)
-        chosen = np.empty((ROUND, len(games), self._inputs), np.float32)
-        rewards, best = np.zeros((2, ROUND + 1, len(games), 2))
-        discounts, explored = np.zeros((2, ROUND + 1, len(games), 1))  # the same for both forecasts
-        moves, ended = 0, []
-        for turn in range(ROUND + 1):
-            senses, forecasts, q_values = self._look(penalty)
-            best[turn] = forecasts[games, q_values.argmax(axis=1)]
-            if turn == ROUND:  # this look only served the last targets
-                break
-            actions = self._choose(q_values, np.interp(progress, (0, 1), EXPLORATION) / self._cells)
-            explored[turn, :, 0] = actions != q_values.argmax(axis=1)
-            chosen[turn] = senses[games, actions]
-
-            steps, meals, endings = self._play(actions)
-            is_over = endings != arena.PLAYING
-            rewards[turn, :, GAIN] = FOOD_REWARD * meals - steps / pace(self._cells)
-            rewards[turn, :, RISK] = is_over & (endings != arena.WON)
-            discounts[turn, :, 0] = ~is_over * DISCOUNT**meals
-            moves += int(steps.sum())
-            ended.append(self.positions[is_over & ~self._is_opening])
-            self.positions[is_over] = self._starts[is_over]
-
-        self._fit(chosen, targets(rewards, discounts, best, explored), np.interp(progress, (0, 1), LEARNING_RATE))
-        return moves, np.concatenate(ended)
+        chance = np.interp(progress, (0, 1), EXPLORATION) / self._cells
+        turns = [self._take_turn(penalty, chance) for _ in range(ROUND)]
+        chosen, best, explored, rewards, discounts, steps, ended = zip(*turns, strict=True)
+        best = np.array([*best, self._look(penalty)[1]])  # one more look serves the last targets
+        wanted = targets(np.array(rewards), np.array(discounts), best, np.array([*explored, 0 * explored[0]]))
+        self._fit(np.array(chosen), wanted, np.interp(progress, (0, 1), LEARNING_RATE))
+        return int(np.sum(steps)), np.concatenate(ended)
 
     def _cut_games_short(self, progress: float) -> None:
         """Between two rounds this needs no reward, since a round's last targets rest on forecasts."""
@@ -93,21 +75,35 @@ class Trainer:
             is_cut[self.random.integers(len(is_cut))] = True
         self.positions[is_cut] = self._starts[is_cut]
 
+    def _take_turn(self, penalty: float, chance: np.ndarray) -> tuple[np.ndarray, ...]:
+        senses, best, q_values = self._look(penalty)
+        actions = self._choose(q_values, chance)
+        explored = actions != q_values.argmax(axis=1)
+        return senses[np.arange(len(actions)), actions], best, explored[:, None], *self._play(actions)
+
     def _look(self, penalty: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """In each game: the senses of every move, the forecasts of the best one, and the Q-values."""
         senses, safe = sense(self.positions, self._inputs)
         self._forward.input[:] = senses.reshape(-1, self._inputs)
         forecasts = forecasts_of(self._forward.call().reshape(-1, 3, 2))
-        return senses, forecasts, q_values_of(forecasts, safe, penalty)
+        q_values = q_values_of(forecasts, safe, penalty)
+        return senses, forecasts[np.arange(len(senses)), q_values.argmax(axis=1)], q_values
 
     def _choose(self, q_values: np.ndarray, chance: np.ndarray) -> np.ndarray:
         """The best safe move or, with this chance, any safe move."""
         lots = np.where(np.isfinite(q_values), self.random.random(q_values.shape), -np.inf)
         return np.where(self.random.random(len(chance)) < chance, lots.argmax(axis=1), q_values.argmax(axis=1))
 
-    def _play(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _play(self, actions: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Returns each game's rewards, discount and moves, and the whole games that ended, which start again."""
         steps, length = self.positions["steps"].copy(), self.positions["length"].copy()
         arena.play_to_next_choice(self.positions, actions, self.random)
-        return self.positions["steps"] - steps, self.positions["length"] - length, self.positions["ending"].copy()
+        steps, meals = self.positions["steps"] - steps, self.positions["length"] - length
+        is_over, is_won = self.positions["ending"] != arena.PLAYING, self.positions["ending"] == arena.WON
+        rewards = np.stack([FOOD_REWARD * meals - steps / pace(self._cells), is_over & ~is_won], axis=1)
+        ended = self.positions[is_over & ~self._is_opening]
+        self.positions[is_over] = self._starts[is_over]
+        return rewards, (~is_over * DISCOUNT**meals)[:, None], steps, ended
 
     def _fit(self, senses: np.ndarray, wanted: np.ndarray, learning_rate: float) -> None:
         """Learn from each of the round's choices once, in random order."""
