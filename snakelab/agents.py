@@ -8,7 +8,7 @@ import numpy as np
 
 from DQN import DQNAgent
 from snakeClass import Game
-from snakekit.game_view import ACTIONS, STRAIGHT, names_of
+from snakekit.game_view import ACTIONS, STRAIGHT
 from snakekit.storage.agent_files import check_fits_get_state, find_agent_file, read_network
 from snakelab.base_agent import Agent
 
@@ -78,5 +78,5 @@ def load_agent(agent: str | Path, seed: int | None = None, game: Game | None = N
         from snakelab.champion.agent import Champion  # here, because only it needs Numba
 
         return Champion(network, path, game or Game())
-    check_fits_get_state(network, path, names_of(DQNAgent.get_state(game or Game())))
+    check_fits_get_state(network, path, DQNAgent.get_state(game or Game()))
     return NetworkAgent(network)

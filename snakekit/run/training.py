@@ -72,7 +72,7 @@ def with_starting_agent(settings: Any) -> Any:
     if not settings.weights:
         return settings
     values = settings.values()
-    from_file = settings_from_agent(settings.weights, names_of(settings.first_state()))
+    from_file = settings_from_agent(settings.weights, settings.first_state())
     say(f"Starting from {from_file['weights']}.")
     for name in ("hidden_layers", "output_activation"):
         if from_file.get(name, values[name]) != values[name]:

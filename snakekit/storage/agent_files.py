@@ -1,18 +1,32 @@
 """Agent files: finding, writing and reading them. The content tells the format, never the name."""
 
+import contextlib
 import io
-import tempfile
-import warnings
+import itertools
+import json
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from snakekit.console import UserError
-from snakekit.game_view import ACTIONS
+import numpy as np
+from numpy.typing import ArrayLike
+
+from snakekit.console import UserError, say
+from snakekit.game_view import ACTIONS, names_of
 from snakekit.storage.files import from_json, read_bytes, to_json
-from snakekit.storage.hdf5_weights import UnfitError, read_dense_weights
-from snakekit.storage.network import Network, activations_in
+from snakekit.storage.hdf5_weights import IncompleteError, SavedWeights, UnfitError, read_weights
+from snakekit.storage.keras_models import (
+    CONFIG_MEMBER,
+    WEIGHTS_MEMBER,
+    computes_the_same,
+    load_weights_with_keras,
+    load_with_keras,
+    members_of,
+)
+from snakekit.storage.model_config import Config, entries_in
+from snakekit.storage.network import IDLE_IN_PLAY, DenseStack, Network, assumed_stack, proven_stack, skips_a_dense_layer
 from snakekit.storage.zips import TooLargeError, read_members
 
 AGENT_FILE = "agent.keras"
@@ -22,6 +36,22 @@ _MOST_BYTES = 200_000_000
 _PROJECT = Path(__file__).resolve().parents[2]
 # A wheel carries weights/ inside this package.
 _SHIPPED = next(filter(Path.is_dir, [_PROJECT / "snakekit" / "weights"]), _PROJECT / "weights")
+_ORDER_ASSUMED = "does not name its inputs, so their order is assumed to be that of get_state."
+_MAKE_IT_MATCH = "Make HIDDEN_LAYERS and network() match it, or set WEIGHTS to None."
+
+
+class NeedsCodeError(UserError):
+    """The file is intact, but cannot play by itself. `load_starting_weights` takes it, given the same model."""
+
+
+@dataclass(frozen=True)
+class _Parts:
+    """What a file of any format holds."""
+
+    hdf5: bytes
+    saved: SavedWeights
+    config: Config | None  # None in a weights-only file
+    about: dict[str, Any]  # empty in another program's file
 
 
 def find_agent_file(name: str | Path) -> Path:
@@ -38,14 +68,26 @@ def find_agent_file(name: str | Path) -> Path:
 
 def agent_file_content(model: Any, about: dict[str, Any], attributes: bytes = b"") -> bytes:
     """A .keras file that plain Keras opens, with one more member that says what the agent is."""
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        model.save(Path(folder, AGENT_FILE))
-        content = io.BytesIO(Path(folder, AGENT_FILE).read_bytes())
-    with zipfile.ZipFile(content, "a") as archive:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, member in members_of(model).items():
+            archive.writestr(name, member)
         archive.writestr(_ABOUT_MEMBER, to_json(about))
         if attributes:
             archive.writestr(_ATTRIBUTES_MEMBER, attributes)
     return content.getvalue()
+
+
+def why_unloadable(model: Any) -> str | None:
+    """A warning of one line, if the model's file would be refused or would play differently."""
+    name = Path(AGENT_FILE)
+    try:
+        network = _network_in(_parts_of(agent_file_content(model, {}), name), name)
+        if not computes_the_same(model, network):
+            raise UnfitError("gives other outputs than the model. Has a function of yours the name of one of Keras'?")
+    except UnfitError as reason:
+        return f"Training works, but watch, evaluate and record cannot use {name} by itself: it {reason}"
+    return None
 
 
 def read_about(path: Path) -> tuple[dict[str, Any], bytes]:
@@ -59,50 +101,94 @@ def read_about(path: Path) -> tuple[dict[str, Any], bytes]:
 
 
 def read_network(path: Path) -> Network:
-    content = read_bytes(path, _MOST_BYTES)
+    """The network in a file. Show the user its `notes`: they say what had to be assumed."""
+    with _refusing(path):
+        return _network_in(_parts_of(read_bytes(path, _MOST_BYTES), path), path)
+
+
+@contextlib.contextmanager
+def _refusing(path: Path) -> Iterator[None]:
     try:
-        return _network_in(content, path)
+        yield
     except UnfitError as reason:
-        raise UserError(f"{path} {reason}") from None
-    except TooLargeError:
-        raise UserError(f"{path} unpacks to more than the limit of 200 MB. Is it the right file?") from None
-    except (UserError, ImportError):
-        raise
-    except Exception:  # damage makes h5py raise almost any kind
-        raise UserError(f"{path} is truncated or damaged. Copy or download it again.") from None
+        raise (NeedsCodeError if isinstance(reason, IncompleteError) else UserError)(f"{path} {reason}") from None
 
 
-def _network_in(content: bytes, path: Path) -> Network:
+def _parts_of(content: bytes, path: Path) -> _Parts:
     if not content:
         raise UnfitError("is empty. Copy or download it again.")
     if content.startswith(b"version https://git-lfs"):
         raise UnfitError("is a Git LFS pointer, not the weights themselves. Fetch them with: git lfs pull")
-    if content.startswith(b"\x89HDF"):
-        weights, config = read_dense_weights(content)
-        return Network(weights, activations_in(config) if config else None)
-    members = read_members(content, _MOST_BYTES) if content.startswith(b"PK") else {}
-    if content.startswith(b"\x80") or any(name.endswith("data.pkl") for name in members):
-        raise UnfitError("is a PyTorch file or a pickle, which is never opened. Give a file that Keras saved.")
-    if not {"config.json", "model.weights.h5"} <= members.keys():
-        raise UnfitError("is not a Keras file. Give a .keras, .weights.h5 or Keras 2 HDF5 file.")
-    about = from_json(members[_ABOUT_MEMBER], path) if _ABOUT_MEMBER in members else {}
-    activations = activations_in(members["config.json"])
-    weights, _ = read_dense_weights(members["model.weights.h5"])
-    return Network(weights, activations, about.get("kind", "dqn"), about.get("senses"))
+    try:
+        if content.startswith(b"\x89HDF"):
+            saved = read_weights(content)
+            return _Parts(content, saved, _parsed(saved.config) if saved.config else None, {})
+        members = read_members(content, _MOST_BYTES) if content.startswith(b"PK") else {}
+        if content.startswith(b"\x80") or any(name.endswith("data.pkl") for name in members):
+            raise UnfitError("is a PyTorch file or a pickle, which is never opened. Give a file that Keras saved.")
+        if not {CONFIG_MEMBER, WEIGHTS_MEMBER} <= members.keys():
+            raise UnfitError("is not a Keras file. Give a .keras, .weights.h5 or Keras 2 HDF5 file.")
+        about = from_json(members[_ABOUT_MEMBER], path) if _ABOUT_MEMBER in members else {}
+        hdf5 = members[WEIGHTS_MEMBER]
+        return _Parts(hdf5, read_weights(hdf5), _parsed(members[CONFIG_MEMBER]), about)
+    except TooLargeError:
+        raise UnfitError("unpacks to more than the limit of 200 MB. Is it the right file?") from None
+    except (UnfitError, UserError, ImportError):
+        raise
+    except Exception:  # damage makes h5py raise almost any kind
+        raise UnfitError("is truncated or damaged. Copy or download it again.") from None
 
 
-def check_fits_get_state(network: Network, path: Path, senses: Sequence[str]) -> None:
-    inputs, outputs = network.sizes[0], network.sizes[-1]
-    if network.kind != "dqn":
-        raise UserError(f"{path} is an agent of the kind {network.kind!r}. Give one that snakeClass.py trained.")
-    if inputs != len(senses):
+def _parsed(text: bytes | str) -> Config:
+    config = json.loads(text)
+    if isinstance(config["config"], list):  # until Keras 2.2.2
+        config["config"] = {"layers": config["config"]}
+    return {"class_name": "Sequential", **config}
+
+
+def _network_in(parts: _Parts, path: Path) -> Network:
+    network: Network
+    if parts.config is None:
+        network = assumed_stack(parts.saved)
+        network.notes.append(
+            f"{path} holds only weights, so it is assumed to be a plain stack, "
+            f"{'-'.join(map(str, network.sizes))}, with ReLU after each hidden layer."
+        )
+    elif stack := proven_stack(parts.config, parts.saved):
+        if skips_a_dense_layer(parts.saved):
+            raise IncompleteError(
+                "uses a Dense layer twice in a Sequential model, and Keras did not save where. "
+                "Build the same model in network(), and set WEIGHTS to this file."
+            )
+        network = stack
+    else:
+        network = load_with_keras(parts.config, parts.hdf5, parts.saved)
+    network.kind, network.senses = parts.about.get("kind", "dqn"), parts.about.get("senses")
+    if not parts.about:
+        network.notes.append(f"{path} {_ORDER_ASSUMED}")
+    return network
+
+
+def check_fits_get_state(network: Network, path: Path, state: ArrayLike) -> None:
+    """`state` is anything that get_state gave."""
+    _check_kind(network.kind, path)
+    if not _shapes_fit(network.input_shape, np.shape(state)):
         raise UserError(
-            f"{path} takes {inputs} inputs, but get_state gives {len(senses)}. "
+            f"{path} takes {_shown(network.input_shape)} inputs, but get_state gives {_shown(np.shape(state))}. "
             "Use the get_state that it was trained with, or another agent."
         )
-    if outputs != len(ACTIONS):
-        raise UserError(f"{path} has {outputs} outputs, not 3 (straight, right, left). Use another agent.")
-    for trained, given in zip(network.senses or senses, senses, strict=True):
+    if network.outputs != len(ACTIONS):
+        raise UserError(f"{path} has {network.outputs} outputs, not 3 (straight, right, left). Use another agent.")
+    _check_senses(network.senses, path, state)
+
+
+def _check_kind(kind: str, path: Path) -> None:
+    if kind != "dqn":
+        raise UserError(f"{path} is an agent of the kind {kind!r}. Give one that snakeClass.py trained.")
+
+
+def _check_senses(senses: list[str] | None, path: Path, state: ArrayLike) -> None:
+    for trained, given in itertools.zip_longest(senses, names_of(state), fillvalue="nothing") if senses else ():
         if trained != given:
             raise UserError(
                 f"{path} was trained with {trained} where get_state now gives {given}. "
@@ -110,31 +196,113 @@ def check_fits_get_state(network: Network, path: Path, senses: Sequence[str]) ->
             )
 
 
-def settings_from_agent(name: str, senses: Sequence[str]) -> dict[str, Any]:
-    """The settings that a saved agent fixes for a run that starts from it."""
+def _shapes_fit(taken: tuple[Any, ...], given: tuple[int, ...]) -> bool:
+    if None in taken:
+        return len(taken) == len(given) and all(side in (None, other) for side, other in zip(taken, given, strict=True))
+    return [side for side in taken if side != 1] == [side for side in given if side != 1]
+
+
+def _shown(shape: tuple[Any, ...]) -> str:
+    return "x".join(str(side or "any") for side in shape) or "1"
+
+
+def settings_from_agent(name: str, state: ArrayLike) -> dict[str, Any]:
+    """The settings that a saved agent fixes for a run that starts from it. Says what had to be assumed."""
     path = find_agent_file(name)
-    network = read_network(path)
-    check_fits_get_state(network, path, senses)
-    fixed = {"weights": str(path.resolve()), "hidden_layers": tuple(network.sizes[1:-1])}
-    if network.activations:
-        if network.activations[-1] not in ("softmax", "linear"):
-            raise UserError(f"{path} ends in {network.activations[-1]}, not softmax or linear. Use another agent.")
-        fixed["output_activation"] = network.activations[-1]
+    fixed: dict[str, Any] = {"weights": str(path.resolve())}
+    parts, network = _parts_and_network(path)
+    if network:
+        check_fits_get_state(network, path, state)
+    else:
+        _check_kind(parts.about.get("kind", "dqn"), path)
+        _check_senses(parts.about.get("senses"), path, state)
+    if isinstance(network, DenseStack) and len(network.layers) > 1:
+        fixed["hidden_layers"] = tuple(network.sizes[1:-1])
+        if network.activations and network.activations[-1] in ("softmax", "linear"):
+            fixed["output_activation"] = network.activations[-1]
+    if not (network and parts.config):
+        say(f"{path} does not hold all that its model computes, so network() is assumed to build the same.")
+    if not parts.about:
+        say(f"{path} {_ORDER_ASSUMED}")
     return fixed
 
 
-def load_starting_weights(model: Any, name: str) -> None:
+def load_starting_weights(model: Any, name: str | Path) -> None:
+    """Give a built model the weights of a saved one, unless it would compute something else with them."""
     path = find_agent_file(name)
-    network = read_network(path)
-    if [array.shape for array in network.weights] != [tuple(weight.shape) for weight in model.weights]:
-        raise UserError(
-            f"{path} has the layer sizes {network.sizes}, but network() builds something else. "
-            "Make HIDDEN_LAYERS and network() match it, or set WEIGHTS to None."
-        )
-    ours = [layer.activation.__name__ for layer in model.layers if layer.weights]
-    if network.activations and network.activations != ours:
-        raise UserError(
-            f"{path} has the activations {', '.join(network.activations)}, but network() builds {', '.join(ours)}. "
-            "Make network() match it, or set WEIGHTS to None."
-        )
-    model.set_weights(network.weights)
+    parts, network = _parts_and_network(path)
+    before = model.get_weights()
+    try:
+        if network:
+            _copy_weights(network, model, path)
+        else:
+            _load_layer_by_layer(parts, model, path)
+        if network and parts.config and not computes_the_same(model, network):
+            raise UserError(f"{path} {_summary(network)}, but network() computes something else. {_MAKE_IT_MATCH}")
+    except UserError:
+        model.set_weights(before)
+        raise
+
+
+def _parts_and_network(path: Path) -> tuple[_Parts, Network | None]:
+    """There is no network if it takes the user's code to build it."""
+    with _refusing(path):
+        parts = _parts_of(read_bytes(path, _MOST_BYTES), path)
+        try:
+            return parts, _network_in(parts, path)
+        except IncompleteError:
+            return parts, None
+
+
+def _copy_weights(network: Network, model: Any, path: Path) -> None:
+    choices = [network.weights]
+    if isinstance(network, DenseStack):
+        choices.append(list(itertools.chain(*network.layers)))  # with zeros for the biases that it lacks
+    for weights in choices:
+        if [array.shape for array in weights] == [tuple(weight.shape) for weight in model.weights]:
+            model.set_weights(weights)
+            return
+    found = f"the layer sizes {network.sizes}" if isinstance(network, DenseStack) else _shapes(network.weights)
+    raise UserError(f"{path} has {found}, but network() builds {_shapes(model.weights)}. {_MAKE_IT_MATCH}")
+
+
+def _load_layer_by_layer(parts: _Parts, model: Any, path: Path) -> None:
+    """For a file that cannot be run for comparison: all that it does tell of the layers must match."""
+    with _refusing(path):
+        ours = _parts_of(agent_file_content(model, {}), path)
+    mismatch = UserError(
+        f"{path} has other layers than network() builds, with {_shapes(parts.saved.arrays)}. {_MAKE_IT_MATCH}"
+    )
+    if parts.saved.by_path and _layout(parts.saved) != _layout(ours.saved):
+        raise mismatch
+    if parts.saved.by_path and parts.config and _activations(parts.config) != _activations(ours.config):
+        raise UserError(f"{path} has other activations than network() builds. {_MAKE_IT_MATCH}")
+    try:
+        load_weights_with_keras(model, parts.hdf5, parts.saved)
+    except ValueError:
+        raise mismatch from None
+
+
+def _layout(saved: SavedWeights) -> dict[str, list[tuple[int, ...]]]:
+    idle = [kind.lower() for kind in IDLE_IN_PLAY]
+    return {
+        path: [array.shape for array in arrays]
+        for path, arrays in saved.layers.items()
+        if arrays or path.rpartition("/")[2].replace("_", "").rstrip("0123456789") not in idle
+    }
+
+
+def _activations(config: Config | None) -> set[str]:
+    """A set, since Keras lists a repeated layer once, and we list each use."""
+    values = [entry["config"] for entry in entries_in(config) if isinstance(entry.get("config"), dict)]
+    return {value["activation"] for value in values if isinstance(value.get("activation"), str)}
+
+
+def _summary(network: Network) -> str:
+    if isinstance(network, DenseStack) and network.activations:
+        return f"has the activations {', '.join(network.activations)}"
+    return "has weights of the right shapes"
+
+
+def _shapes(weights: list[Any]) -> str:
+    return "weights of the shapes " + ", ".join(_shown(tuple(weight.shape)) for weight in weights)

@@ -1,14 +1,15 @@
-"""A saved network, run in NumPy: playing with it needs no TensorFlow, and runs no code from its file."""
+"""A saved network, ready to play. A plain stack of Dense layers runs in NumPy, which spares loading TensorFlow."""
 
 import itertools
-import json
+import math
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from snakekit.storage.hdf5_weights import UnfitError
+from snakekit.storage.hdf5_weights import IncompleteError, SavedWeights, UnfitError
+from snakekit.storage.model_config import Config, entries_in
 
 
 def _softmax(x: np.ndarray) -> np.ndarray:
@@ -20,7 +21,7 @@ def _sigmoid(x: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(x / 2)
 
 
-_ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "linear": lambda x: x,
     "relu": lambda x: np.maximum(x, 0),
     "leaky_relu": lambda x: np.maximum(x, 0.2 * x),
@@ -31,54 +32,154 @@ _ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "tanh": np.tanh,
     "softmax": _softmax,
 }
-_IDLE_IN_PLAY = ("InputLayer", "Dropout", "AlphaDropout", "GaussianDropout", "GaussianNoise", "Flatten")
+IDLE_IN_PLAY = ("InputLayer", "Dropout", "AlphaDropout", "GaussianDropout", "GaussianNoise")
+# A weights-only file tells no more of a layer without weights than its name. These fit a stack with ReLU.
+_HARMLESS_NAME = re.compile(
+    r"(.*input.*|.*drop.*|(layers/)?(gaussian_noise|flatten|activation|re_?lu|softmax)[_\d]*|)", re.IGNORECASE
+)
+_SAVE_IT_WHOLE = "Save the whole model with model.save('agent.keras'), or build it in network() and set WEIGHTS."
 
 
-@dataclass(frozen=True)
 class Network:
-    weights: list[np.ndarray]  # kernel, bias, kernel, bias...
-    activations: list[str] | None  # a weights-only file records none
-    kind: str = "dqn"
-    senses: list[str] | None = None  # only our own files record them
+    """Call it with a batch of states, for a batch of outputs."""
 
-    def __post_init__(self) -> None:
-        kernels, biases = self.weights[::2], self.weights[1::2]
-        if not kernels:
-            raise UnfitError("holds no weights. Give a file that was saved after the network was built.")
-        shapes = [(*kernel.shape, len(bias)) for kernel, bias in zip(kernels, biases, strict=True)]
-        if shapes != [(inputs, units, units) for inputs, units in itertools.pairwise(self.sizes)]:
-            raise UnfitError("has layers whose sizes do not follow on from each other. Give a plain stack.")
-        if self.activations is not None and len(self.activations) != len(kernels):
-            raise UnfitError("lists other layers than it has weights for. Restore it from a copy.")
-        if not all(np.isfinite(array).all() for array in self.weights):
-            raise UnfitError("has weights that are NaN or infinite: it is damaged, or diverged. Use another.")
+    def __init__(self, weights: list[np.ndarray], input_shape: tuple[Any, ...], outputs: int) -> None:
+        self.weights = weights  # in the order of Keras' get_weights
+        self.input_shape = input_shape  # without the batch axis; None is a side of any length
+        self.outputs = outputs
+        self.kind = "dqn"
+        self.senses: list[str] | None = None  # the names of the inputs; only our own files record them
+        self.notes: list[str] = []  # what had to be assumed, for the caller to tell the user
+
+    @property
+    def sizes(self) -> list[int]:
+        """The number of inputs first, and of outputs last."""
+        return [math.prod(side or 0 for side in self.input_shape), self.outputs]
+
+    def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+
+class DenseStack(Network):
+    def __init__(self, layers: list[list[np.ndarray]], activations: list[str] | None) -> None:
+        """Each layer is a kernel and perhaps a bias. A weights-only file records no activations."""
+        super().__init__(list(itertools.chain(*layers)), (len(layers[0][0]),), layers[-1][0].shape[1])
+        self.activations = activations
+        self.layers = [(kernel, bias[0] if bias else np.zeros(kernel.shape[1], np.float32)) for kernel, *bias in layers]
+        self._functions = [ACTIVATIONS[name] for name in activations or ["relu"] * (len(layers) - 1) + ["linear"]]
 
     @property
     def sizes(self) -> list[int]:
         """The number of inputs, then of each layer's units."""
-        return [len(self.weights[0]), *(kernel.shape[1] for kernel in self.weights[::2])]
+        return [*self.input_shape, *(len(bias) for _, bias in self.layers)]
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
-        activations = self.activations or ["relu"] * (len(self.sizes) - 2) + ["linear"]
-        for kernel, bias, activation in zip(self.weights[::2], self.weights[1::2], activations, strict=True):
-            inputs = _ACTIVATIONS[activation](inputs @ kernel + bias)
-        return inputs
+        values = np.asarray(inputs, np.float32).reshape(len(inputs), *self.input_shape)
+        for (kernel, bias), activation in zip(self.layers, self._functions, strict=True):
+            values = activation(values @ kernel + bias)
+        return values
 
 
-def activations_in(config_json: bytes | str) -> list[str]:
-    """The activation after each Dense layer of a Keras model's configuration."""
-    config = json.loads(config_json)["config"]
-    layers: list[Any] = config if isinstance(config, list) else config["layers"]  # a list until Keras 2.2.2
+def proven_stack(config: Config, saved: SavedWeights) -> DenseStack | None:
+    """The network, if the model's configuration shows that it is a plain stack. In any doubt, None."""
+    try:
+        activations = _activations_in(config)
+    except (KeyError, IndexError, TypeError, AttributeError):  # a form that we don't know, and Keras may
+        return None
+    layers = {name: arrays for name, arrays in saved.layers.items() if arrays}
+    if not activations or len(activations) != len(layers) or not all(map(_is_dense, layers.values())):
+        return None
+    if saved.by_path and not all(re.fullmatch(r"layers/dense(_\d+)?", path) for path in layers):
+        return None
+    return DenseStack(list(layers.values()), activations) if _follow_on(list(layers.values())) else None
+
+
+def assumed_stack(saved: SavedWeights) -> DenseStack:
+    """The network in a weights-only file, unless something in it speaks against a plain stack with ReLU."""
+    layers = {name: arrays for name, arrays in saved.layers.items() if arrays}
+    if not layers:
+        raise UnfitError("holds no weights. Give a file that was saved after the network was built.")
+    if saved.by_path and (outside := [path or "the model" for path in layers if not path.startswith("layers/")]):
+        raise IncompleteError(
+            f"holds the weights of a subclassed model, in {', '.join(outside)}, but not how they are connected. "
+            "Build the same model in network(), and set WEIGHTS to this file."
+        )
+    for name, arrays in saved.layers.items():
+        is_dense = _is_dense(arrays) and (re.fullmatch(r"layers/dense(_\d+)?", name) or not saved.by_path)
+        if not (is_dense and "embedding" not in name if arrays else _HARMLESS_NAME.fullmatch(name)):
+            raise IncompleteError(
+                f"holds only weights, so not what its layer {name.removeprefix('layers/')} does. {_SAVE_IT_WHOLE}"
+            )
+    if skips_a_dense_layer(saved):
+        raise IncompleteError(f"holds only weights, and uses a Dense layer twice, but not where. {_SAVE_IT_WHOLE}")
+    if not _follow_on(list(layers.values())):
+        raise IncompleteError(f"holds only weights, whose sizes do not follow on as in a plain stack. {_SAVE_IT_WHOLE}")
+    return DenseStack(list(layers.values()), None)
+
+
+def skips_a_dense_layer(saved: SavedWeights) -> bool:
+    """Keras 3 counts each use of a layer in a Sequential model, but stores only the first."""
+    numbers = [int(found[1] or 0) for path in saved.layers if (found := re.fullmatch(r"layers/dense_?(\d*)", path))]
+    return numbers != list(range(len(numbers)))
+
+
+def _is_dense(arrays: list[np.ndarray]) -> bool:
+    if not arrays or arrays[0].ndim != 2 or any(array.dtype != np.float32 for array in arrays):
+        return False
+    return [bias.shape for bias in arrays[1:]] in ([], [arrays[0].shape[1:]])
+
+
+def _follow_on(layers: list[list[np.ndarray]]) -> bool:
+    return all(first[0].shape[1] == len(second[0]) for first, second in itertools.pairwise(layers))
+
+
+def _activations_in(model: Config) -> list[str] | None:
+    """The activation after each Dense layer, or None if the model does anything else."""
+    layers = model["config"]["layers"]
+    names = [layer["config"].get("name", place) for place, layer in enumerate(layers)]
+    in_a_row = model["class_name"] == "Sequential" or (model["class_name"] in ("Functional", "Model") and _chain(model))
+    if not in_a_row or len(set(names)) < len(names) or not all(map(_is_ordinary, [model, *layers])):
+        return None
     activations: list[str] = []
     for layer in layers:
         kind, activation = layer["class_name"], layer["config"].get("activation")
-        if kind in _IDLE_IN_PLAY:
+        if kind in (*IDLE_IN_PLAY, "Flatten"):
             continue
         if kind == "Activation" and activations[-1:] == ["linear"]:
             activations.pop()
         elif kind != "Dense":
-            raise UnfitError(f"has a {kind} layer. Only Dense, Dropout and Activation layers can be loaded.")
-        if not isinstance(activation, str) or activation not in _ACTIVATIONS:
-            raise UnfitError(f"uses the activation {activation!s:.40}. Use one of: {', '.join(_ACTIVATIONS)}.")
+            return None
+        if activation not in list(ACTIVATIONS):
+            return None
         activations.append(activation)
     return activations
+
+
+def _is_ordinary(layer: Config) -> bool:
+    """Keras' own class, which computes in float32 on flat states."""
+    config = layer["config"]
+    dtype = config.get("dtype") or "float32"
+    shapes = [config.get(key) for key in ("batch_shape", "batch_input_shape", "build_input_shape")]
+    shapes.append((layer.get("build_config") or {}).get("input_shape"))
+    return (
+        str(layer.get("module", "keras")).split(".")[0] == "keras"
+        and (dtype["config"]["name"] if isinstance(dtype, dict) else dtype) == "float32"
+        and all(len(shape["items"] if isinstance(shape, dict) else shape) == 2 for shape in shapes if shape)
+        and not config.get("lora_rank")
+    )
+
+
+def _chain(model: Config) -> bool:
+    """Whether each layer of a functional model is called once, on the layer before it, and the last is the output."""
+    layers = model["config"]["layers"]
+    for before, layer in itertools.pairwise(layers):
+        node, *other_calls = layer["inbound_nodes"]
+        if isinstance(node, dict):
+            sources = [tensor["config"]["keras_history"] for tensor in entries_in(node)]
+            options = [*node["args"][1:], *node["kwargs"].values()]
+        else:  # Keras 2
+            sources, options = [source[:3] for source in node], [*dict(*node[0][3:]).values()]
+        if other_calls or sources != [[before["name"], 0, 0]] or any(options):  # an option may be training=True
+            return False
+    last = [layers[-1]["name"], 0, 0]
+    return model["config"]["output_layers"] in (last, [last])

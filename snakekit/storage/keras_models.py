@@ -1,0 +1,139 @@
+"""What takes Keras itself: writing a model's file, and playing with a network that is no plain stack."""
+
+import contextlib
+import json
+import random
+import sys
+import tempfile
+import warnings
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from snakekit.learning.backend import keras, tf
+from snakekit.storage.hdf5_weights import SavedWeights, UnfitError
+from snakekit.storage.model_config import Config, checked_for_play, make_portable, restore_repeated_layers
+from snakekit.storage.network import Network
+
+CONFIG_MEMBER, WEIGHTS_MEMBER = "config.json", "model.weights.h5"
+
+
+class KerasNetwork(Network):
+    def __init__(self, model: Any) -> None:
+        if (len(model.inputs), len(model.outputs)) != (1, 1):
+            raise UnfitError(
+                f"has {len(model.inputs)} input and {len(model.outputs)} output tensors. "
+                "An agent needs one of each: the state, and its Q-values."
+            )
+        shape = tuple(model.inputs[0].shape[1:])
+        # Traced once for batches of any size: Keras' predict, or an eager call, takes 10 to 100 times as long.
+        traced = tf.function(lambda states: keras.tree.flatten(model(states, training=False))[0], autograph=False)
+        self._function = traced.get_concrete_function(tf.TensorSpec((None, *shape), tf.float32))
+        self._model = model  # the function holds its variables only weakly
+        super().__init__(model.get_weights(), shape, 0)
+        self.outputs = self(trial_states(shape)[:2]).shape[1]
+
+    def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        states = np.asarray(inputs, np.float32)
+        if None not in self.input_shape:
+            states = states.reshape(len(states), *self.input_shape)
+        return np.asarray(self._function(tf.constant(states)).numpy(), np.float32).reshape(len(states), -1)
+
+
+def load_with_keras(config: Config, weights: bytes, saved: SavedWeights) -> KerasNetwork:
+    """`saved` is what read_weights made of `weights`. Keras sees only those, and the checked configuration."""
+    text = json.dumps(checked_for_play(config))
+    with _scratch_folder() as folder, _seeds_kept():
+        if saved.by_path:
+            with zipfile.ZipFile(file := folder / "model.keras", "w") as archive:
+                archive.writestr(CONFIG_MEMBER, text)
+                archive.writestr(WEIGHTS_MEMBER, weights)
+        else:
+            import h5py
+
+            (file := folder / "model.h5").write_bytes(weights)
+            with h5py.File(file, "a") as whole:
+                whole.attrs["model_config"] = text
+        try:
+            return KerasNetwork(keras.models.load_model(file, compile=False, safe_mode=True))
+        except UnfitError:
+            raise
+        except Exception as error:  # Keras raises many kinds, over many lines
+            cause = " ".join(str(error).rpartition("Exception encountered:")[2].split())
+            raise UnfitError(
+                f"holds a model that Keras {keras.version()} cannot rebuild and run ({cause:.150}). "
+                "Save it with this release of Keras, by model.save('agent.keras')."
+            ) from None
+
+
+def load_weights_with_keras(model: Any, weights: bytes, saved: SavedWeights) -> None:
+    with _scratch_folder() as folder:
+        (file := folder / ("model.weights.h5" if saved.by_path else "model.h5")).write_bytes(weights)
+        model.load_weights(file)
+
+
+def members_of(model: Any) -> dict[str, bytes]:
+    """What a .keras file of the model holds, in a form that Keras 3.5 and later open."""
+    with _scratch_folder() as folder:
+        try:
+            model.save(folder / "model.keras")
+        except (NotImplementedError, TypeError, ValueError, OSError):  # a user's layer that cannot describe itself
+            model.save_weights(folder / WEIGHTS_MEMBER)
+            config: Config = {"module": None, "class_name": type(_first_foreign(model) or model).__name__, "config": {}}
+            return {CONFIG_MEMBER: json.dumps(config).encode(), WEIGHTS_MEMBER: (folder / WEIGHTS_MEMBER).read_bytes()}
+        with zipfile.ZipFile(folder / "model.keras") as archive:
+            members = {name: archive.read(name) for name in archive.namelist()}
+    config = json.loads(members[CONFIG_MEMBER])
+    if str(config["module"]).split(".")[0] == "keras":
+        restore_repeated_layers(config, model)
+    make_portable(config)
+    return members | {CONFIG_MEMBER: json.dumps(config).encode()}
+
+
+def _first_foreign(layer: Any) -> Any:
+    if not type(layer).__module__.startswith("keras.") or isinstance(layer, keras.layers.Lambda):
+        return layer
+    return next(filter(None, map(_first_foreign, getattr(layer, "layers", ()))), None)
+
+
+def trial_states(shape: tuple[Any, ...]) -> np.ndarray:
+    """Half are bits, as most states are, and half are fractions."""
+    fractions = np.random.default_rng(0).random((16, *(side or 16 for side in shape)), np.float32)
+    return np.concatenate([fractions.round(), fractions])
+
+
+def computes_the_same(model: Any, network: Network) -> bool:
+    """Whether both give the same outputs for some trial states. The model is left as it was."""
+    shape = tuple(model.inputs[0].shape[1:]) if getattr(model, "inputs", None) else network.input_shape
+    states = trial_states(network.input_shape if None in shape else shape)
+    before = [(variable, variable.numpy()) for variable in model.non_trainable_variables]
+    with warnings.catch_warnings(action="ignore"):
+        ours, again = (np.asarray(keras.tree.flatten(model(states, training=False))[0]) for _ in range(2))
+    for variable, value in before:
+        variable.assign(value)
+    if not np.array_equal(ours, again):
+        return True  # it is random even in play, so outputs prove nothing
+    theirs = network(states)
+    tolerance = 1e-4 * float(np.abs(theirs).max())
+    return ours.size == theirs.size and np.allclose(ours.reshape(theirs.shape), theirs, rtol=0, atol=tolerance)
+
+
+@contextlib.contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    """Keras reads and writes only named files. Its warnings about them are of no use to our user."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, warnings.catch_warnings(action="ignore"):
+        yield Path(folder)
+
+
+@contextlib.contextmanager
+def _seeds_kept() -> Iterator[None]:
+    """Building layers draws seeds. Loading a file must not change those of the layers that a run builds later."""
+    drawer: Any = getattr(sys.modules.get("keras.src.random.seed_generator"), "python_random", random)
+    state = drawer.getstate()
+    try:
+        yield
+    finally:
+        drawer.setstate(state)

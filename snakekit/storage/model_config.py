@@ -1,0 +1,162 @@
+"""A Keras model's configuration: the JSON that lists its layers. Checking it, and writing it for older Keras."""
+
+import re
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from snakekit.learning.backend import keras
+from snakekit.storage.hdf5_weights import IncompleteError
+
+Config = dict[str, Any]
+
+_PLAIN_DATA = {f"__{kind}__" for kind in ("keras_tensor", "tensor", "numpy", "slice", "ellipsis", "tuple", "bytes")}
+_CARRY_CODE = ("Lambda", "TFOpLambda", "SlicingOpLambda", "TorchModuleWrapper", "JaxLayer", "FlaxLayer")
+_READ_FILES = ("TFSMLayer", "IndexLookup", "IntegerLookup", "StringLookup", "TextVectorization", "FeatureSpace")
+_KERAS_MODULE = re.compile(r"keras|keras\.(src\.)?(layers|models|ops|activations|dtype_policies)(\.\w+)*")
+_ONLY_FOR_TRAINING = ("_initializer", "_regularizer", "_constraint", "compile_config")
+_WRITE_IT_WITH_OPS = (
+    "Build it from Keras' own layers and keras.ops, with keras.Model(inputs, outputs): "
+    "for example, q = value + advantage - keras.ops.mean(advantage, axis=1, keepdims=True)."
+)
+# Keras 3.5 rejects these keys. Left out, they take these values in the releases that know them.
+_NEWER_KEYS = {
+    **dict.fromkeys(["quantization_config", "input_axes", "output_axes", "lora_alpha", "output_padding"]),
+    **dict.fromkeys(["sliding_window", "flash_attention", "renorm_clipping"]),
+    **dict.fromkeys(["optional", "ragged", "use_gate", "renorm", "antialias"], False),
+    "renorm_momentum": 0.99,
+}
+
+
+def entries_in(value: Any) -> Iterator[Config]:
+    """Every part of a configuration that names a class or a function, the outer ones first."""
+    if isinstance(value, dict):
+        if "class_name" in value:
+            yield value
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            if isinstance(item, dict | list):
+                yield from entries_in(item)
+
+
+def checked_for_play(config: Config) -> Config:
+    """The configuration without what only training needs, once all that it names is found to be Keras' own."""
+    config = _without_training_parts(config)
+    for entry in entries_in(config):
+        _name_operations_module(entry)
+        _add_input_layer(entry)
+        _check(entry)
+        if _is_operation(entry) and "name" in entry:
+            entry["config"]["name"] = entry["name"]  # which make_portable left out
+    return config
+
+
+def _without_training_parts(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_training_parts(v) for key, v in value.items() if not key.endswith(_ONLY_FOR_TRAINING)}
+    return [_without_training_parts(item) for item in value] if isinstance(value, list) else value
+
+
+def _name_operations_module(entry: Config) -> None:
+    """An .h5 file names no modules, so Keras would look for an operation among the layers."""
+    if "module" not in entry and entry.get("inbound_nodes") and "trainable" not in entry.get("config", ()):
+        modules = [f"keras.src.ops.{part}" for part in ("numpy", "nn", "core", "math", "linalg", "image")]
+        if found := _keras_own(str(entry["class_name"]), entry, modules):
+            entry["module"] = found.__module__
+
+
+def _add_input_layer(entry: Config) -> None:
+    """Keras 2 could put the input's shape on the first layer, where Keras 3 reads it with one axis too many."""
+    layers = entry["config"].get("layers") if entry["class_name"] == "Sequential" else None
+    if layers and layers[0]["class_name"] != "InputLayer" and "batch_input_shape" in layers[0]["config"]:
+        shape = layers[0]["config"].pop("batch_input_shape")
+        layers.insert(0, {"class_name": "InputLayer", "config": {"batch_shape": shape}})
+
+
+def _check(entry: Config) -> None:
+    name, config = str(entry["class_name"]), entry.get("config")
+    if name in _PLAIN_DATA:
+        return
+    if name in _CARRY_CODE:
+        raise _refusal(f"has a {name} layer, which carries code")
+    if name in _READ_FILES:
+        raise _refusal(f"has a {name} layer, which can read other files")
+    if name == "__lambda__":
+        raise _refusal("has a lambda function, which is code")
+    if name == "function":
+        _check_function(str(config), entry)
+        return
+    found = _keras_own(name, entry, ["keras.layers", "keras.src.models.functional", "keras.models", "keras"])
+    if not (isinstance(found, type) and issubclass(found, keras.Operation | keras.DTypePolicy)):
+        raise _refusal(f"needs the class {name:.60}, a subclass that is not part of Keras {keras.version()}")
+    if found.__name__ in (*_CARRY_CODE, *_READ_FILES):  # under another name
+        raise _refusal(f"has a {found.__name__} layer")
+    for key, value in config.items() if isinstance(config, dict) else ():
+        if key.endswith("activation") and isinstance(value, str):
+            _check_function(value, {})
+
+
+def _check_function(name: str, entry: Config) -> None:
+    found = _keras_own(name, entry, ["keras.activations"])
+    if not found or isinstance(found, type) or name in ("get", "serialize", "deserialize"):
+        raise IncompleteError(
+            f"needs the function {name:.60}, which is not part of Keras {keras.version()}, and loading never runs "
+            'code. Name one of Keras\' activations, as in activation="relu", or apply keras.ops between the layers.'
+        )
+
+
+def _keras_own(name: str, entry: Config, usual_modules: list[str]) -> Any:
+    """What Keras itself has under this name, or None. No module is imported on a file's word."""
+    keras.version()  # loads it
+    module = entry.get("module", "builtins")  # Keras 2's layout names no modules
+    if entry.get("registered_name") not in (None, name):
+        return None
+    for candidate in usual_modules if module == "builtins" else [str(module)]:
+        found = vars(sys.modules[candidate]).get(name) if candidate in sys.modules else None
+        home = str(getattr(found, "__module__", ""))
+        if _KERAS_MODULE.fullmatch(candidate) and _KERAS_MODULE.fullmatch(home) and callable(found):
+            return found
+    return None
+
+
+def _refusal(cause: str) -> IncompleteError:
+    return IncompleteError(f"{cause}, and loading never runs code or follows links. {_WRITE_IT_WITH_OPS}")
+
+
+def _is_operation(entry: Config) -> bool:
+    return str(entry.get("module")).startswith("keras.src.ops.")
+
+
+def make_portable(config: Config) -> None:
+    """Leave out what Keras 3.5 rejects, where that changes nothing."""
+    entries = [entry for entry in entries_in(config) if str(entry.get("module")).split(".")[0] == "keras"]
+    layer_stems = {_stem(entry["name"]) for entry in entries if "name" in entry and not _is_operation(entry)}
+    for entry in entries:
+        values = entry["config"]
+        if not isinstance(values, dict):
+            continue
+        if not _is_operation(entry):
+            for key in values.keys() & _NEWER_KEYS:
+                if values[key] == _NEWER_KEYS[key]:
+                    del values[key]
+        elif _stem(values.get("name", "")) not in layer_stems:  # else the name that Keras makes up could be taken
+            values.pop("name", None)
+
+
+def _stem(name: str) -> str:
+    return name.rstrip("_0123456789")
+
+
+def restore_repeated_layers(config: Config, model: Any) -> None:
+    """Keras lists a layer that a Sequential model uses twice only once, and so would load another network."""
+    entries = {entry["config"].get("name"): entry for entry in config["config"].get("layers", ())}
+    layers = [layer for layer in model.layers if layer.name in entries]
+    for layer in layers:
+        if isinstance(layer, keras.Model):
+            restore_repeated_layers(entries[layer.name], layer)
+    if isinstance(model, keras.Sequential) and len(set(layers)) < len(layers):
+        for layer in layers:
+            entries[layer.name].setdefault("shared_object_id", id(layer))
+        inputs = [entry for entry in entries.values() if entry["class_name"] == "InputLayer"]
+        config["config"]["layers"] = inputs + [entries[layer.name] for layer in layers]
