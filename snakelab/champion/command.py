@@ -79,8 +79,7 @@ def _train_round(trainer: Trainer, settings: ChampionSettings, history: dict[str
     add_games(history["tally"], ended)
     if int(PERIODS * (progress := _progress(settings, history))) > int(PERIODS * before):
         minutes, seconds = divmod(round(history["seconds"]), 60)
-        say(
-            f"{min(progress, 1):4.0%} {minutes:3}:{seconds:02} {history['steps']:12,} moves   {summary(history['tally'])}"
-        )
+        so_far = f"{min(progress, 1):4.0%} {minutes:3}:{seconds:02} {history['steps']:12,} moves"
+        say(f"{so_far}   {summary(history['tally'])}")
         history["periods"].append((history["steps"], history["tally"]))
         history["tally"] = {}
