@@ -12,6 +12,7 @@ os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).resolve().parent / "__pycache
 from support import TINY
 
 import snakeClass
+from snakekit.display.quiet_pygame import pygame
 
 
 @pytest.fixture(autouse=True)
@@ -44,5 +45,4 @@ def refused(capsys):
 @pytest.fixture
 def screen(monkeypatch):
     """Let SDL's dummy driver pass for a screen."""
-    for module in ("snakekit.display.screen", "snakelab.commands.watch", "snakelab.commands.play"):
-        monkeypatch.setattr(f"{module}.has_screen", lambda: True)
+    monkeypatch.setattr(pygame.display, "get_driver", lambda: "a screen")
