@@ -70,7 +70,7 @@ def _play(flags: argparse.Namespace) -> int:
 def _plot(flags: argparse.Namespace) -> None:
     from snakelab.commands.plot import compare
 
-    compare(flags.runs, flags.out)
+    compare(flags.runs, flags.out, flags.labels)
 
 
 def _study(flags: argparse.Namespace) -> int:
@@ -142,6 +142,7 @@ def _add_playing_commands(command: Callable[..., Any]) -> None:
     plot = command("plot", _plot, "draw several runs' curves in one figure")
     plot.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a run folder, scores.csv or console log")
     plot.add_argument("--out", type=Path, metavar="FILE", help="a new .png, .svg or .pdf [comparison.png]")
+    plot.add_argument("--labels", nargs="+", metavar="TEXT", help="a label for each run [what sets it apart]")
 
 
 def _add_study_commands(command: Callable[..., Any]) -> None:

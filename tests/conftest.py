@@ -43,6 +43,20 @@ def refused(capsys):
 
 
 @pytest.fixture
+def figures(monkeypatch):
+    """The Matplotlib figures that get saved."""
+    from matplotlib.figure import Figure
+
+    def savefig(figure, *arguments, save=Figure.savefig, **options):
+        saved.append(figure)
+        save(figure, *arguments, **options)
+
+    saved = []
+    monkeypatch.setattr(Figure, "savefig", savefig)
+    return saved
+
+
+@pytest.fixture
 def screen(monkeypatch):
     """Let SDL's dummy driver pass for a screen."""
     monkeypatch.setattr(pygame.display, "get_driver", lambda: "a screen")

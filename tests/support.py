@@ -1,4 +1,5 @@
 import contextlib
+import csv
 import errno
 import json
 import os
@@ -26,6 +27,8 @@ POSITIONS = [json.loads(line) for line in (DATA / "positions.jsonl").read_text()
 # One small network for most tests, so that each process compiles it once.
 SMALL = ["--hidden-layers", "8", "--replay-samples", "50"]
 TINY = [*SMALL, "--board-width", "6", "--board-height", "6", "--seed", "7", "--no-display"]
+BOARD = ["--board-width", "6", "--board-height", "6"]
+SWEEP = ["study", "sweep", "--vary", "gamma=0.5,0.9", "--seeds", "3", "--games", "12", *SMALL, *BOARD]
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -71,6 +74,16 @@ def edited_copy(folder, **constants):
             text = re.sub(rf"^{name} = [^#]*", f"{name} = {typed}  ", text, flags=re.MULTILINE)
         (folder / script).write_text(text, "utf-8")
     return folder
+
+
+def report(study):
+    return Path("studies", study, "report.md").read_text("utf-8")
+
+
+def results_in(study_folder):
+    """The rows of runs.csv, less the one column that differs from one command to the next."""
+    rows = csv.DictReader(Path(study_folder, "runs.csv").read_text("utf-8").splitlines())
+    return [row | {"cpu_seconds": None} for row in rows]
 
 
 def snapshot(folder):

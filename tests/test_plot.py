@@ -2,10 +2,14 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+from matplotlib import font_manager
+from PIL import Image
 
+from snakekit.display.plots import plot_learning, rolling_mean
 from snakelab.cli import main
-from snakelab.commands import plot as compare
+from snakelab.commands import plot
 from snakelab.intervals import difference_of, mean_of
 
 
@@ -19,6 +23,7 @@ def test_intervals_match_the_textbook():
     assert difference_of([1, 2, 6], [7, 8, 8, 9]) == pytest.approx((-5, (high - low) / 2))
 
 
+@pytest.mark.slow
 def test_plot_labels_runs_by_the_settings_in_which_they_differ(finished_run, capsys):
     def run_with(name, **changes):
         path = Path(shutil.copytree(finished_run, name), "settings.json")
@@ -28,8 +33,66 @@ def test_plot_labels_runs_by_the_settings_in_which_they_differ(finished_run, cap
     a, b, c = run_with("a"), run_with("b", gamma=0.5, seed=8, speed=1), run_with("c", seed=9)
     log = Path("_$log^$ 蛇.txt")
     log.write_text("Game 1      Score: 3\n")
-    assert compare._labels([a, b / "scores.csv", log]) == ["GAMMA=0.9", "GAMMA=0.5", str(log)]
-    assert compare._labels([a, c]) == ["SEED=7", "SEED=9"]
+    assert plot.labels_of([a, b / "scores.csv", log]) == ["GAMMA=0.9", "GAMMA=0.5", str(log)]
+    assert plot.labels_of([a, c]) == ["SEED=7", "SEED=9"]
     assert main(["plot", "a", "b", str(log)]) == main(["plot", "a"]) == 0
     assert sorted(path.name for path in Path().glob("*.png")) == ["comparison-2.png", "comparison.png"]
     assert "txt: 1 games, best 3" in capsys.readouterr().out
+
+
+def run(name, scores=(1, 2), **settings):
+    Path(name).mkdir(parents=True)
+    Path(name, "settings.json").write_text(json.dumps({"format_version": 1, "gamma": 0.9, "seed": 1, **settings}))
+    Path(name, "scores.csv").write_text("game,score\n" + "".join(f"{n},{s}\n" for n, s in enumerate(scores, 1)))
+    return Path(name)
+
+
+def test_a_variant_is_labelled_by_name_and_not_by_its_defaults():
+    old, new = run("old"), run("new", variant=None, added=3, seed=2)
+    a, b = (run(name, variant=str(Path("mine/q.py")), gamma=0.5, trace=trace) for name, trace in (("a", 1), ("b", 0)))
+    assert plot.labels_of([old, new]) == ["SEED=1", "SEED=2"]
+    assert plot.labels_of([old, a]) == ["VARIANT=None", "VARIANT=q.py"]
+    assert plot.labels_of([new, a, b]) == ["VARIANT=None", "VARIANT=q.py  TRACE=1", "VARIANT=q.py  TRACE=0"]
+
+
+def test_runs_whose_code_differs_are_labelled_by_name(monkeypatch):
+    monkeypatch.setattr(plot, "_code_of", lambda run: {"relu": "1", "tanh": "2"}.get(run.name))
+    relu, tanh, old = run("relu"), run("tanh", seed=2), run("old", seed=3)
+    assert plot.labels_of([relu, tanh]) == ["relu", "tanh"]
+    assert plot.labels_of([relu, old]) == ["SEED=1", "SEED=3"]
+
+
+def test_wildcards_are_expanded_and_a_run_of_no_games_is_left_out(capsys, refused, figures):
+    run("runs/a"), run("runs/b", scores=()), run("runs/c")
+    assert main(["plot", "runs/*/scores.csv", "--labels", "_one", "two", "$three$"]) == 0
+    assert "has no finished game" in capsys.readouterr().out
+    assert [text.get_text() for text in figures[0].legends[0].get_texts()] == ["_one", "$three$"]
+    assert "has no finished game" in refused(main, "plot", "runs/b")
+    assert "it has 1 for 3" in refused(main, "plot", "runs/*", "--labels", "one")
+
+
+def test_the_learning_figure_leaves_out_games_without_a_loss(figures):
+    plot_learning([1, 2, 3, 4], [None, 4, float("nan"), 2], [0, -1, 1, 2], Path("some.png"))
+    plot_learning([1], [None], [0.5], Path("none.png"))
+    (loss, mean_q), (no_loss, _) = (figure.axes for figure in figures)
+    assert [line.get_xydata().tolist() for line in loss.lines] == [[[2, 4], [4, 2]], [[2, 4], [4, 3]]]
+    assert list(mean_q.lines[0].get_ydata()) == [0, -1, 1, 2]
+    assert not no_loss.lines
+
+
+def test_a_long_run_is_smoothed_more_and_leaves_a_short_one_room(figures):
+    scores = np.random.default_rng(0).integers(0, 99, 13_000).tolist()
+    places, means = rolling_mean(scores)
+    assert (places[[0, 14, -1]].tolist(), len(places) <= 1000) == ([0, 14, 12_999], True)
+    assert means[[0, 14, -1]] == pytest.approx([scores[0], np.mean(scores[5:15]), np.mean(scores[-650:])])
+    plot.compare([run("long", scores), run("short", scores[:150])], None)
+    plot.compare([Path("long")], None)
+    assert [figure.axes[0].get_xscale() for figure in figures] == ["log", "linear"]
+
+
+@pytest.mark.skipif(not any("CJK" in file for file in font_manager.findSystemFonts()), reason="needs a CJK font")
+def test_chinese_labels_are_not_boxes():
+    folder = run("a")
+    for label in "蛇龍":
+        plot.compare([folder], Path(f"{label}.png"), [label])
+    assert not np.array_equal(Image.open("蛇.png"), Image.open("龍.png"))  # two boxes would be equal

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
-from support import damage
+from support import DATA, damage
 
 from snakekit.console import UserError
 from snakelab.commands.score_files import read_scores
@@ -30,6 +30,9 @@ def read(content):
         LOG,
         LOG.replace("\n", "\r\n").encode("utf-16"),
         LOG.encode("utf-16-le"),
+        "Episode 1 High score: 9 Score: 0\nepisode=2,avg. score=1.5,score=3,eps=0.1\nScore 14 in game #3.\n",
+        '{"episode": 1, "score": 0}\n{"episode": 2, "score": 3}\n{"episode": 3, "mean_score": 5, "score": 14.0}\n',
+        "score\n0.000000000000000000e+00\n3.0\n1.400000000000000000e+01\n",
         LOG.replace("Game", "1/1 \x1b[32m━━━━━━━━\x1b[0m" + "\b" * 60 + "\nGame").encode("gbk"),
         LOG.replace("Game", "1/1 [====]" + "\b" * 60 + "\nGame").encode("utf-16-be"),
         LOG.replace("Game", "\x1b[0mGame") + "Game 3      Score: 14\n",
@@ -44,6 +47,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
     [
         ("", "has no scores"),
         ("game,score\n", "has no scores"),
+        ("Episode 100, Average Score: 3\n", "has no scores"),
+        ("Game 1 Score 2.5\n", "line 1: the score is '2.5'"),
+        ("1,5\n2,7\n", "has no scores"),
         (b"PK\x03\x04", "workbook"),
         (LOG + "Game 1      Score: 5\n", "line 5: game 1 has a second score"),
         ("game,score\n1,\n", "line 2: the score is ''"),
@@ -56,6 +62,14 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
 def test_an_unclear_file_is_refused_by_cause(content, cause):
     with pytest.raises(UserError, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["no-colon.log", "game-colon.log", "comma.log", "episode.log", "episode.csv", "one-per-line.txt", "notebook.ipynb"],
+)
+def test_other_projects_logs_and_tables_are_read(name):
+    assert read_scores(DATA / "user-files" / name) == {1: 0, 2: 2, 3: 1, 4: 4, 5: 3, 6: 7}
 
 
 def test_thousands_separators_in_a_long_runs_game_numbers():

@@ -1,4 +1,4 @@
-"""The look of every figure, and a run's score curve."""
+"""The look of every figure, and a run's own two: its scores, and what it learned."""
 
 import contextlib
 import io
@@ -7,54 +7,155 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import numpy as np
 import seaborn as sns
-from matplotlib import rc_context
+from matplotlib import font_manager, rc_context
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
 from snakekit.settings import describe
 from snakekit.storage.files import write_atomically
 
 ROLLING_GAMES = 10
+_ROLLING_PERCENT = 5  # in a long run, the mean is of this share of the games so far
+_MOST_POINTS = 1000  # of one line
+_PLAIN_FONT = "DejaVu Sans"  # comes with Matplotlib
+# The first seven are Okabe and Ito's, which colour-blind readers can tell apart, less the yellow.
+_COLOURS = "#0072B2 #E69F00 #009E73 #CC79A7 #000000 #56B4E9 #D55E00 #5D2E9E #999999 #6B4210".split()  # noqa: SIM905
 
 
 @contextlib.contextmanager
 def figure_saved_as(path: Path, width: float = 10, height: float = 6) -> Iterator[Figure]:
-    """A figure to draw on. It needs no screen, and a `$` in a user's text is no formula."""
+    """A figure to draw on. It needs no screen, and shows a user's text as typed: a `$` is no formula."""
     style = {**sns.axes_style("whitegrid"), **sns.plotting_context("notebook"), "text.parse_math": False}
-    with rc_context(style), sns.color_palette("colorblind"), warnings.catch_warnings():
+    with rc_context(style), sns.color_palette(_COLOURS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(width, height), layout="constrained")
         yield figure
+        texts = figure.findobj(lambda part: isinstance(part, Text) and not part.get_text().isascii())
+        fonts = _fonts_with({letter for text in texts for letter in text.get_text() if letter.isprintable()})
+        for text in texts:
+            text.set_fontfamily(["sans-serif", _PLAIN_FONT, *fonts])
         content = io.BytesIO()
         figure.savefig(content, format=path.suffix[1:].lower(), dpi=110)
     write_atomically(path, content.getvalue())
 
 
-def rolling_mean(scores: Sequence[float]) -> pd.Series:
-    return pd.Series(scores, dtype=float).rolling(ROLLING_GAMES, min_periods=1).mean()
+def _fonts_with(letters: set[str]) -> list[str]:
+    """Installed fonts for the letters that the plain one lacks, such as Chinese."""
+
+    def lacking_in(file: str) -> set[str]:
+        font = font_manager.get_font(file)
+        return {letter for letter in letters if not font.get_char_index(ord(letter))}
+
+    letters, names = lacking_in(font_manager.findfont(_PLAIN_FONT)), []
+    files = font_manager.findSystemFonts() if letters else []  # Matplotlib's own list misses fonts newer than it
+    for file in sorted(files, key=lambda file: ("Sans" not in file, "Regular" not in file, file)):
+        with contextlib.suppress(OSError, RuntimeError):  # a font that Matplotlib cannot use
+            if letters and "LastResort" not in file and (rest := lacking_in(file)) != letters:  # that one is all boxes
+                font_manager.fontManager.addfont(file)
+                names.append(font_manager.get_font(file).family_name)
+                letters = rest
+    return names
+
+
+def look_of(place: int) -> dict[str, Any]:
+    """A colour and a dash that set a line apart from 19 others."""
+    return {"color": _COLOURS[place % len(_COLOURS)], "linestyle": "-" if place < len(_COLOURS) else "--"}
+
+
+def add_legend(figure: Figure, lines: Sequence[Any], labels: Sequence[str]) -> None:
+    """Below the axes, where it hides no curve. The figure grows to hold it."""
+    columns = max(1, min(5, 100 // (6 + max(len(line) for label in labels for line in label.split("\n")))))
+    legend = figure.legend(lines, ["?"] * len(lines), loc="outside lower center", ncols=columns, fontsize=10)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(label)  # given at once, a label that starts with _ is left out
+    figure.set_figheight(figure.get_figheight() + 0.22 * sum(1 + label.count("\n") for label in labels) / columns)
+
+
+def rolling_mean(scores: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
+    """Places in `scores`, and the mean of the games up to each. Of a long run, only enough places to draw it."""
+    ends = np.arange(1, len(scores) + 1)
+    if len(scores) > _MOST_POINTS:
+        ends = np.unique(np.geomspace(1, len(scores), _MOST_POINTS).round().astype(int))
+    games = np.clip(ends * _ROLLING_PERCENT // 100, ROLLING_GAMES, None).clip(None, ends)
+    sums = np.cumsum([0, *scores])
+    return ends - 1, (sums[ends] - sums[ends - games]) / games
+
+
+def rolling_words(games: int) -> str:
+    """What `rolling_mean` shows, for a run this long."""
+    if games * _ROLLING_PERCENT // 100 <= ROLLING_GAMES:
+        return f"mean of the last {ROLLING_GAMES} games"
+    return f"mean of the last {_ROLLING_PERCENT}% of games (at least {ROLLING_GAMES})"
+
+
+def draw_games(axes: Any, games: Sequence[int], scores: Sequence[float], colour: str, alpha: float, size: float) -> Any:
+    """A dot for each game: the more games, the smaller and paler."""
+    scale = min(1, (300 / len(games)) ** 0.25)
+    look = {"color": colour, "alpha": alpha * scale, "markersize": max(1, size * scale), "markeredgewidth": 0}
+    return axes.plot(games, scores, "o", clip_on=False, zorder=1.5, rasterized=len(games) > _MOST_POINTS, **look)[0]
+
+
+def set_game_axes(axes: Any, last_games: Sequence[int], most_score: float = np.inf) -> None:
+    """Games along, and scores up as far as they are possible."""
+    axes.set(ylabel="Score", ylim=(0, np.clip(axes.get_ylim()[1], 1, most_score)))
+    axes.yaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    _set_games_along(axes, last_games)
+
+
+def _set_games_along(axes: Any, last_games: Sequence[int]) -> None:
+    """Beside a far longer run, a short one needs a log scale to be seen."""
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    if max(last_games) >= max(1000, 10 * min(last_games)):
+        axes.set(xscale="log", xlabel="Game (log scale)", xlim=(1, 1.1 * max(last_games)))
+    else:
+        axes.set(xlabel="Game", xlim=(0, max(last_games) * 1.02 + 0.5))
+    axes.xaxis.set_major_formatter("{x:,.0f}")
 
 
 def plot_run(scores: Sequence[int], settings: dict[str, Any], path: Path) -> None:
-    games = list(range(1, len(scores) + 1))
+    games = np.arange(1, len(scores) + 1)
     shown = {name: value for name, value in settings.items() if name not in ("display", "speed")}
     if shown["grow_share"] is None:
         del shown["grow_share"], shown["grow_limit"]
-    if weights := shown.pop("weights"):
-        shown["weights"] = Path(weights).name
+    for name in ("weights", "variant"):
+        if file := shown.pop(name, None):
+            shown[name] = Path(file).name
 
     with figure_saved_as(path) as figure:
         axes = figure.subplots()
-        sns.scatterplot(x=games, y=scores, ax=axes, alpha=0.6, linewidth=0, label="each game")
-        mean_label = f"mean of the last {ROLLING_GAMES} games"
-        sns.lineplot(x=games, y=rolling_mean(scores), ax=axes, color="C2", linewidth=2.5, label=mean_label)
+        draw_games(axes, games.tolist(), scores, "C0", alpha=0.6, size=6).set_label("each game")
+        places, means = rolling_mean(scores)
+        axes.plot(games[places], means, color="black", linewidth=2.5, label=rolling_words(len(scores)))
         if len(scores) > 1:
             # No band: games of one run aren't independent, so it would promise too much.
             sns.regplot(x=games, y=list(scores), ax=axes, ci=None, scatter=False, color="C1", label="trend")
         figure.suptitle("Score in each training game", fontweight="bold")
         axes.set_title(describe(shown, width=115), fontsize=9, color="dimgray")
-        axes.set(xlabel="Game", ylabel="Score", ylim=(-0.03 * max(*scores, 1), None))
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-        axes.legend(loc="best")
+        set_game_axes(axes, [len(scores)])
+        axes.legend(loc="upper left")
+
+
+def plot_learning(games: Sequence[int], losses: Sequence[float | None], mean_qs: Sequence[float], path: Path) -> None:
+    """The loss and the mean Q-value of each game. A game without a value gets no dot."""
+    panels = {"Loss: how far the Q-values are from their Bellman targets": losses}
+    panels["Mean Q: the highest Q-value, averaged over a game's moves"] = mean_qs
+    with figure_saved_as(path, height=7) as figure:
+        figure.suptitle("What the agent learned in each training game", fontweight="bold")
+        for axes, (title, values) in zip(figure.subplots(2, sharex=True), panels.items(), strict=True):
+            known = np.isfinite(np.array(values, float))
+            x, y = np.array(games)[known], np.array(values, float)[known]
+            axes.set_title(title)
+            if not known.any():
+                axes.text(0.5, 0.5, "This agent reports none.", ha="center", transform=axes.transAxes)
+                axes.set_yticks([])
+                continue
+            draw_games(axes, x.tolist(), y.tolist(), "C0", alpha=0.6, size=5).set_label("each game")
+            places, means = rolling_mean(y.tolist())
+            axes.plot(x[places], means, color="black", linewidth=2, label=rolling_words(len(y)))
+            if y.max() > 1000 * np.median(y) and y.min() > 0:  # a loss that explodes would flatten the rest
+                axes.set_yscale("log")
+            axes.legend(loc="best", fontsize=10)
+        _set_games_along(axes, [max(games, default=1)])

@@ -1,8 +1,9 @@
-"""Reading scores from a scores.csv, however a spreadsheet saved it, or from a saved console log."""
+"""Reading scores from a table, however a spreadsheet saved it, or from a console log, ours or another project's."""
 
 import csv
 import io
 import itertools
+import json
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -16,21 +17,30 @@ from snakekit.storage.files import read_bytes
 
 _MOST_BYTES = 50_000_000
 _MOST_TITLE_LINES = 100
-_LOG_LINE = re.compile(r"\bgame\s+(\d{1,9})\s+score\s*:\s*(\S*)", re.IGNORECASE)
+_COUNTERS = ("game", "episode", "games", "episodes", "epoch")  # what other projects call a game
+# "Game 1 Score 0", "Game: 1, Score: 0", "Episode 1/6 | Moves: 9 | score=0". A "high score" and its like are no game's.
+_GAME = re.compile(rf"\b(?:{'|'.join(_COUNTERS)})[\s:=#\[\"']*(\d{{1,3}}(?:,\d{{3}})+\b|\d+)")
+_SCORE = re.compile(
+    r"(\b(?:high|best|top|max|min|low|mean|median|av|total|sum|running|rolling|moving)\w*(?: ?\(\w+\))?[ .-]{0,2})?"
+    r"\bscore(?:[\"']?\s*[:=]\s*|\s+(?=-?\d))(\d[\d.,]*\d\b|[^\s,;|)\]}]*)"
+)
 _UNSEEN = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\0\x1a\ufeff\u200b]")  # colour codes and the like
 
 _Entry = tuple[int, str, str]  # line number, game, score
 
 
+class NoScoresError(UserError):
+    """The file names no game."""
+
+
 def read_scores(path: Path) -> dict[int, int]:
     """Each game's score, by game number, in order."""
     lines = _lines(path)
-    logged = ((n, hit[1], hit[2].strip('",;')) for n, hit in enumerate(map(_LOG_LINE.search, lines), 1) if hit)
-    entries = list(_table_entries(lines, path)) or list(logged)
+    entries = list(_table_entries(lines, path)) or list(_log_entries(lines)) or _bare_entries(lines)
     if not entries:
-        raise UserError(
-            f"{path} has no scores. Give a run folder, a CSV file with the columns game and score, "
-            "or a log with lines like 'Game 12      Score: 3'."
+        raise NoScoresError(
+            f"{path} has no scores. Give a run folder, a CSV file with the columns game (or episode) and score, "
+            "a log with lines like 'Game 12 Score: 3', or a file with one score on each line."
         )
     scores: dict[int, int] = {}
     for line, game_text, score_text in entries:
@@ -46,18 +56,45 @@ def _lines(path: Path) -> list[str]:
     if content.startswith((b"PK", b"\xd0\xcf\x11\xe0")):
         raise UserError(f"{path} is a workbook or an archive, not text. Save the scores as CSV.")
     # Keras' progress bars look like noise to it, or like UTF-16, which in truth has a mark or zeros to drop.
-    text = charset_normalizer.from_bytes(content, threshold=99, cp_exclusion=["utf_16_be", "utf_16_le"]).best()
-    return re.split(r"\r+\n?|\n", _UNSEEN.sub("", unicodedata.normalize("NFKC", str(text))).lower())
+    text = str(charset_normalizer.from_bytes(content, threshold=99, cp_exclusion=["utf_16_be", "utf_16_le"]).best())
+    if '"nbformat"' in text:
+        text = _printed_in_notebook(text, path)
+    return re.split(r"\r+\n?|\n", _UNSEEN.sub("", unicodedata.normalize("NFKC", text)).lower())
+
+
+def _printed_in_notebook(text: str, path: Path) -> str:
+    try:
+        outputs = (output for cell in json.loads(text)["cells"] for output in cell.get("outputs", []))
+        return "".join("".join(output.get("text", "")) for output in outputs)
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise UserError(f"{path} is not a notebook that can be read. Save the cell's output as text.") from None
+
+
+def _log_entries(lines: list[str]) -> Iterator[_Entry]:
+    for number, line in enumerate(lines, 1):
+        scores = [score for kind, score in _SCORE.findall(line) if not kind]
+        if scores and (game := _GAME.search(line)):
+            yield number, game[1], scores[0].strip("\"'.")
+
+
+def _bare_entries(lines: list[str]) -> list[_Entry]:
+    """Scores alone, one on each line."""
+    cells = [(number, cell) for number, line in enumerate(lines, 1) if (cell := line.strip(" \t\"',;"))]
+    cells = cells[1:] if cells and cells[0][1] in ("score", "scores") else cells
+    if not all(re.fullmatch(r"[-+]?\d+(\.\d+)?(e\+\d+)?", cell) for _, cell in cells):
+        return []
+    return [(number, str(game), cell) for game, (number, cell) in enumerate(cells, 1)]
 
 
 def _table_entries(lines: list[str], path: Path) -> Iterator[_Entry]:
     for (start, line), separator in itertools.product(enumerate(lines[:_MOST_TITLE_LINES]), ",;\t|"):
-        if {"game", "score"} <= {cell.strip(" \t'\"") for cell in line.split(separator)}:
+        names = {cell.strip(" \t'\"") for cell in line.split(separator)}
+        if "score" in names and (counter := next((name for name in _COUNTERS if name in names), None)):
             header, *rows = _cells(lines[start:], separator, path)
-            if header.count("game") > 1 or header.count("score") > 1:
+            if header.count(counter) > 1 or header.count("score") > 1:
                 raise UserError(f"{path} has two game or score columns. Keep one run to a file.")
             for number, row in enumerate(rows, start + 2):
-                game, score = row[header.index("game")], row[header.index("score")]
+                game, score = row[header.index(counter)], row[header.index("score")]
                 if any(row[line.count(separator) + 1 :]):
                     raise UserError(f"{path}, line {number} has more cells than the header. Fix that line.")
                 is_note = row == header or not (score or game[:1].isdigit())
@@ -84,4 +121,6 @@ def _whole_number(text: str, what: str, may_be_large: bool) -> int:
         raise UserError(f"{what} {text!r} can be read in two ways. Format the column as plain whole numbers.")
     if found := re.fullmatch(r"\+?(\d{1,9})(?:[.,]0+)?", text):
         return int(found[1])
+    if re.fullmatch(r"\d\.\d+e\+0\d", text) and float(text).is_integer():  # as numpy.savetxt writes
+        return int(float(text))
     raise UserError(f"{what} is {text[:40]!r}, but must be a whole number. Fix or delete that line.")

@@ -19,31 +19,26 @@ _MEASURES = ["lowest", "best", "last_50", "greedy_mean", "greedy_best", "greedy_
 _MEASURES += [f"{phase}_{ending}" for phase in ("train", "greedy") for ending in ENDINGS]
 
 
-def run_arms(runner: Runner, arms: Sequence[Arm], stage: str) -> pd.DataFrame:
-    """A row per run. Columns that start with `_` hold curves and agents, and stay out of runs.csv."""
+def run_arms(runner: Runner, arms: Sequence[Arm], stage: str, keep_agents: bool = True) -> pd.DataFrame:
+    """A row per run. Columns that start with `_` are for the report, and stay out of runs.csv."""
     files = {name: Path(name).read_bytes() for name in {arm.settings.weights for arm in arms} if name}
-    runs = [
-        (
-            arm.label,
-            Job(
-                arm.settings.but(seed=seed),
-                starting_agent=files.get(arm.settings.weights or "", b""),
-                **arm.job_options,
-            ),
-        )
-        for arm in arms
-        for seed in arm.seeds
-    ]
-    results = runner.run([job for _, job in runs], stage)
-    pairs = zip(runs, results, strict=True)
-    return pd.DataFrame([{"stage": stage, "arm": label, **_row(job, result)} for (label, job), result in pairs])
+
+    def job_of(arm: Arm, seed: int) -> Job:
+        start = files.get(arm.settings.weights or "", b"")
+        return Job(arm.settings.but(seed=seed), starting_agent=start, keep_agent=keep_agents, **arm.job_options)
+
+    jobs = {arm.label: [job_of(arm, seed) for seed in arm.seeds] for arm in arms}
+    results = runner.run(jobs, stage, keep_agents)
+    return pd.DataFrame(
+        [{"stage": stage, "arm": arm, **_row(job, results[job.key])} for arm in jobs for job in jobs[arm]]
+    )
 
 
 def _row(job: Job, result: Result) -> dict[str, Any]:
-    settings = job.settings.values()
+    values = job.settings.values()
+    settings = {name: show(value) if isinstance(value, tuple) else value for name, value in values.items()}
     del settings["display"], settings["speed"]
-    settings["hidden_layers"] = show(settings["hidden_layers"])
-    settings["weights"] = settings["weights"] and Path(settings["weights"]).name
+    settings |= {name: Path(settings[name]).name for name in ("weights", "variant") if settings.get(name)}
     row = {"seed": settings.pop("seed"), "status": result["status"], **dict.fromkeys(_MEASURES, math.nan)}
     if result["status"] == "ok":
         scores, greedy = result["scores"], result["greedy"]
@@ -54,5 +49,6 @@ def _row(job: Job, result: Result) -> dict[str, Any]:
             row[f"greedy_{ending}"] = greedy["endings"][ending] / greedy["games"]
         for side, played in result["elsewhere"].items():
             row |= {f"on_{side}_mean": played["mean"], f"on_{side}_filled": played["filled"]}
-    extras = {f"_{name}": result.get(name) for name in ("scores", "agent", "error")}
-    return row | settings | extras
+    extras = {"_settings": settings, "_scores": result.get("scores"), "_error": result.get("error")}
+    extras["cpu_seconds"] = result.get("seconds", math.nan)
+    return row | {name: value for name, value in settings.items() if name not in row} | extras

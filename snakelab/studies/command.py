@@ -1,7 +1,6 @@
 """The `study` and `tune` commands, from flags to a finished folder."""
 
 import argparse
-import base64
 import dataclasses
 import sys
 from pathlib import Path
@@ -63,8 +62,7 @@ def _run_and_write(flags: argparse.Namespace, runner: Runner, base: Settings, ar
 
 
 def _begin_report(runner: Runner, runs: pd.DataFrame) -> Report:
-    runner.finish()
-    return Report(runner.folder, runs)
+    return Report(runner.folder, runs, agents=runner.finish())
 
 
 def _count_runs(flags: argparse.Namespace, arms: list[Arm]) -> int:
@@ -81,7 +79,7 @@ def _base_settings(flags: argparse.Namespace) -> Settings:
     """The constants, overridden by --settings, overridden by flags."""
     values = {}
     if path := flags.settings:
-        values = Settings.load(path / SETTINGS_FILE if path.is_dir() else path).values()
+        values = Settings.read_file(path / SETTINGS_FILE if path.is_dir() else path)
     values |= Settings.given_in(flags) | {"seed": None, "display": False, "speed": 0}
     if flags.name == "tune":
         values["weights"] = None  # the search chooses the network's shape
@@ -137,12 +135,13 @@ def _factorial(runner: Runner, base: Settings, arms: list[Arm]) -> Report:
 
 
 def _tune(runner: Runner, base: Settings, trials: int, seeds: int) -> Report:
-    runs, label, winner = tune.search(runner, base, trials, seeds)
+    runs, winner = tune.search(runner, base, trials, seeds)
     report = _begin_report(runner, runs)
-    confirmed = report.finished("confirm")
-    winner.save(runner.folder / SETTINGS_FILE)
-    if not confirmed.empty:
-        best_run = confirmed.loc[confirmed["greedy_mean"].idxmax()]
-        write_atomically(runner.folder / AGENT_FILE, base64.b64decode(best_run["_agent"]))
-    findings.write_search(report, label, winner)
+    for name in (SETTINGS_FILE, AGENT_FILE):
+        (runner.folder / name).unlink(missing_ok=True)  # an earlier command's winner
+    if winner:
+        winner.save(runner.folder / SETTINGS_FILE)
+        for agent in report.agents.values():  # only the winner's is kept
+            write_atomically(runner.folder / AGENT_FILE, agent.read_bytes())
+    findings.write_search(report, winner)
     return report

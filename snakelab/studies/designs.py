@@ -17,6 +17,7 @@ SEARCHED = (  # by `tune`
     *("learning_rate", "gamma", "food_reward", "crash_reward", "hidden_layers", "dropout"),
     *("output_activation", "replay_samples", "epsilon_start", "epsilon_games"),
 )
+LEAST_WINNING_SCORE = 1  # below this evaluation mean an agent has learned nothing, and `tune` offers no winner
 
 # The 2019 study's settings, each with the figures of its one run: the best score, and the mean of late games.
 STUDY_RATES = {0.01: (2, None), 0.001: (49, 5.6), 0.0005: (54, 25.7), 0.0001: (52, 24.7)}

@@ -1,4 +1,4 @@
-"""The factorial design's analysis: main effects and two-factor interactions on the greedy mean."""
+"""The factorial design's analysis: main effects and two-factor interactions on the evaluation mean."""
 
 import itertools
 import warnings
@@ -13,10 +13,10 @@ from statsmodels.stats.anova import anova_lm
 from snakekit.console import UserError
 from snakekit.display.plots import figure_saved_as
 from snakekit.settings import describe, show
-from snakelab.intervals import Estimate, difference_of, mean_of
+from snakelab.intervals import Estimate, mean_text, spread_of
 from snakelab.studies.designs import FACTORS, levels_of
-from snakelab.studies.findings import interval
-from snakelab.studies.report import Report, check_some_finished, draw_intervals
+from snakelab.studies.ranking import change_between
+from snakelab.studies.report import Report, check_some_finished
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def write_findings(report: Report, fit: Fit) -> None:
     _write_verdict(report, fit)
     report.text(
         "The design is the half fraction of six factors at two levels, of resolution VI. An effect is the "
-        "change in the greedy mean from a factor's low level to its high one, and holds for these levels only."
+        "change in the evaluation mean from a factor's low level to its high one, and holds for these levels only."
     )
     report.table(["Factor", "Low", "High"], [[name, *map(show, levels)] for name, levels in FACTORS.items()])
 
@@ -81,6 +81,7 @@ def write_findings(report: Report, fit: Fit) -> None:
     if report.arms("confirm"):
         report.score_table("confirm")
         report.curves("confirm")
+    report.agents_table()
 
 
 def _write_verdict(report: Report, fit: Fit) -> None:
@@ -99,8 +100,8 @@ def _write_verdict(report: Report, fit: Fit) -> None:
     if len(rivals := report.arms("confirm")) == 2:
         best, start = (runs["greedy_mean"] for runs in rivals.values())
         sentence += (
-            f" On {len(best)} fresh seeds it scores {mean_of(best)}, and the starting settings {mean_of(start)}:"
-            f" a difference of {difference_of(best, start)}."
+            f" On {len(best)} fresh seeds it scores {mean_text(best)}, and the starting settings {mean_text(start)}."
+            f" So it {change_between(start, best)}."
         )
     report.finding(sentence)
 
@@ -116,8 +117,10 @@ def _plot_pareto(report: Report, fit: Fit) -> None:
         axes = figure.subplots()
         terms = [_name(term) for term in fit.effects]
         sns.barplot(x=[size.value for size in sizes], y=terms, hue=signs, hue_order=["positive", "negative"], ax=axes)
-        draw_intervals(axes, sizes)
-        axes.set(xlabel="Size of the effect on the greedy mean, with its 95% interval", xlim=(0, None))
+        values, margins = zip(*sizes, strict=True)
+        axes.errorbar(values, range(len(sizes)), xerr=margins, fmt="D", color="black", markersize=4, capsize=3)
+        axes.set_ylim(len(sizes) - 0.4, -0.6)
+        axes.set(xlabel="Size of the effect on the evaluation mean, with its 95% interval", xlim=(0, None))
         axes.legend(loc="lower right")
 
 
@@ -129,7 +132,7 @@ def _plot_interactions(report: Report, fit: Fit) -> None:
         figure.suptitle("The six strongest interactions: parallel lines would mean none")
         for axes, (first, second) in zip(figure.subplots(2, 3, sharey=True).flat, pairs, strict=True):
             order, hue_order = ([show(level) for level in FACTORS[name]] for name in (first, second))
-            style = {"order": order, "hue_order": hue_order, "errorbar": interval, "dodge": 0.1}
+            style = {"order": order, "hue_order": hue_order, "errorbar": spread_of, "dodge": 0.1}
             sns.pointplot(runs, x=first, y="greedy_mean", hue=second, ax=axes, **style)
-            axes.set(ylabel="Greedy mean")
+            axes.set(ylabel="Evaluation mean")
             axes.legend(title=second, fontsize=9, title_fontsize=9)

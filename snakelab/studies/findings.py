@@ -11,15 +11,17 @@ from DQN import AgentSettings
 from snakeClass import Settings
 from snakekit.display.plots import figure_saved_as
 from snakekit.settings import show
-from snakelab.intervals import Estimate, difference_of, mean_of
-from snakelab.studies.designs import BOARD_SIDES, HOME_SIDE, SEARCHED, STUDY_RATES, STUDY_REWARDS
+from snakelab.intervals import mean_text, spread_of
+from snakelab.studies.designs import BOARD_SIDES, HOME_SIDE, LEAST_WINNING_SCORE, SEARCHED, STUDY_RATES, STUDY_REWARDS
+from snakelab.studies.figures import spread_words
+from snakelab.studies.ranking import change_between, write_ranking
 from snakelab.studies.report import Report
 
 
 def _comparison(report: Report, title: str, in_2019: dict[str, list[Any]] | None = None, note: str = "") -> None:
     """The standard report. `in_2019` has further columns for the table, with a cell for each arm."""
     report.heading(title)
-    report.ranking()
+    write_ranking(report)
     report.score_table(beside=pd.DataFrame(in_2019, report.runs["arm"].unique(), dtype=object) if in_2019 else None)
     if in_2019:
         report.text(
@@ -29,6 +31,7 @@ def _comparison(report: Report, title: str, in_2019: dict[str, list[Any]] | None
     report.curves()
     report.dots()
     report.endings_table()
+    report.agents_table()
 
 
 def _write_learning_rate(report: Report) -> None:
@@ -43,7 +46,7 @@ def _write_rewards(report: Report) -> None:
 
 
 def _percent(shares: pd.Series) -> str:
-    return f"{mean_of(100 * shares)}%"
+    return mean_text(100 * shares, "%")
 
 
 def _write_board_size(report: Report) -> None:
@@ -60,40 +63,29 @@ def _write_board_size(report: Report) -> None:
             "trained on that board": (runs["greedy_mean"], runs["greedy_filled"]),
             home_name: (home[f"{prefix}_mean"], home[f"{prefix}_filled"]),
         }
-        cells = [text for score, filled in players.values() for text in (mean_of(score), _percent(filled))]
+        cells = [text for score, filled in players.values() for text in (mean_text(score), _percent(filled))]
         rows.append([f"{side}×{side}", *cells])
         points += [
-            pd.DataFrame({"Cells a side": side, "Agent": name, "Greedy mean": score, "Board filled, %": 100 * filled})
+            pd.DataFrame(
+                {"Cells a side": side, "Agent": name, "Evaluation mean": score, "Board filled, %": 100 * filled}
+            )
             for name, (score, filled) in players.items()
         ]
     report.table(["Board", "Trained there", "Filled", home_name.capitalize(), "Filled"], rows)
 
     largest = max(trained)
     if largest != HOME_SIDE:
-        moved = mean_of(home[f"on_{largest}_mean"] - home["greedy_mean"])
-        retrained = difference_of(trained[largest]["greedy_mean"], home[f"on_{largest}_mean"])
+        moved = change_between(home["greedy_mean"], home[f"on_{largest}_mean"], paired=True)
+        retrained = change_between(home[f"on_{largest}_mean"], trained[largest]["greedy_mean"])
         report.finding(
-            f"Moving the agents {home_name} to {largest}×{largest} {_change(moved)}. "
-            f"Training on that board instead {_change(retrained)}."
+            f"Moving the agents {home_name} to {largest}×{largest} {moved}. Training on that board instead {retrained}."
         )
     with figure_saved_as(report.picture("boards.png", "Score and share filled by board size"), height=4.5) as figure:
         data = pd.concat(points, ignore_index=True)
-        for axes, measure in zip(figure.subplots(1, 2), ("Greedy mean", "Board filled, %"), strict=True):
-            sns.lineplot(data, x="Cells a side", y=measure, hue="Agent", marker="o", errorbar=interval, ax=axes)
+        figure.suptitle(f"The mean over seeds, and its {spread_words(trained.values())}")
+        for axes, measure in zip(figure.subplots(1, 2), ("Evaluation mean", "Board filled, %"), strict=True):
+            sns.lineplot(data, x="Cells a side", y=measure, hue="Agent", marker="o", errorbar=spread_of, ax=axes)
             axes.set(xticks=BOARD_SIDES, ylim=(0, None))
-
-
-def interval(values: pd.Series) -> tuple[float, float]:
-    """For seaborn's `errorbar`, whose own interval is drawn at random and too narrow for few seeds."""
-    mean, margin = mean_of(values)
-    return mean - margin, mean + margin
-
-
-def _change(difference: Estimate) -> str:
-    if not difference.is_clear:
-        return f"changes the score by {difference}, which chance could explain"
-    size = Estimate(abs(difference.value), difference.margin)
-    return f"{'raises' if difference.value > 0 else 'lowers'} the score by {size}"
 
 
 def _write_growing_board(report: Report) -> None:
@@ -107,26 +99,21 @@ def _write_growing_board(report: Report) -> None:
     if growing := [arm for arm in arms if arm.startswith("grows")]:
         best = max(growing, key=lambda arm: arms[arm]["greedy_mean"].mean())
         for arm in (arm for arm in arms if arm not in growing):
-            change = _change(difference_of(arms[best]["greedy_mean"], arms[arm]["greedy_mean"]))
+            change = change_between(arms[arm]["greedy_mean"], arms[best]["greedy_mean"])
             report.finding(f"Against the {arm} board, the best growing one, which {best}, {change}.")
 
 
-def write_search(report: Report, label: str, winner: Settings) -> None:
+def write_search(report: Report, winner: Settings | None) -> None:
     report.heading("Search for the best learning settings")
-    trials, confirmed = report.finished("search"), report.finished("confirm")
-    if not confirmed.empty:
-        scores = confirmed["greedy_mean"]
+    trials = report.finished("search")
+    if winner:
+        _write_winner(report, winner)
+    else:
         report.finding(
-            f"The winner is {label}. On {len(scores)} fresh training seeds its greedy mean is {mean_of(scores)}, "
-            f"from {scores.min():.1f} to {scores.max():.1f}, and its best greedy game "
-            f"{confirmed['greedy_best'].max():.0f}. agent.keras is the best of those agents, "
-            f"of seed {confirmed['seed'][scores.idxmax()]}."
+            f"There is no winner: on fresh seeds, even the best trial has an evaluation mean below "
+            f"{LEAST_WINNING_SCORE}, so it learned nothing. Give more --games or --trials, and check any edit to the "
+            "state, the reward or the update with snakeClass.py."
         )
-    report.finding("To use the winner, paste these lines over the constants:")
-    for script, is_agents in (("DQN.py", True), ("snakeClass.py", False)):
-        names = [name for name in SEARCHED if (name in AgentSettings.names()) == is_agents]
-        lines = [f"{name.upper()} = {_as_python(getattr(winner, name))}" for name in names]
-        report.finding("\n".join(["```", f"# in {script}", *lines, "```"]))
 
     report.heading("The finalists, retested on fresh seeds")
     report.text("A trial's own score flatters it, since the trials were picked for it. A diverged run counts as 0.")
@@ -135,7 +122,7 @@ def write_search(report: Report, label: str, winner: Settings) -> None:
         [
             arm,
             f"{in_search.get(arm, 0):.1f}",
-            mean_of(runs["greedy_mean"].fillna(0)),
+            mean_text(runs["greedy_mean"].fillna(0)),
             *(show(runs[name].iloc[0]) for name in SEARCHED),
         ]
         for arm, runs in report.runs[report.runs["stage"] == "retest"].groupby("arm", sort=False)
@@ -154,8 +141,22 @@ def write_search(report: Report, label: str, winner: Settings) -> None:
             color="gray",
             label="best so far",
         )
-        axes.set(xlabel="Trial", ylabel="Greedy mean of its one run")
+        axes.set(xlabel="Trial", ylabel="Evaluation mean of its one run", ylim=(0, None))
         axes.legend()
+
+
+def _write_winner(report: Report, winner: Settings) -> None:
+    ((label, runs),) = report.arms("confirm").items()
+    scores = runs["greedy_mean"]
+    report.finding(
+        f"The winner is {label}. On {len(scores)} fresh training seeds its evaluation mean is {mean_text(scores)}, "
+        f"and its best evaluation game {runs['greedy_best'].max():.0f}. agent.keras is the best of those agents: "
+        f"{scores.max():.1f}, on seed {runs['seed'][scores.idxmax()]}."
+    )
+    report.finding("To use the winner, paste these lines over the constants:")
+    for script, is_agents in (("DQN.py", True), ("snakeClass.py", False)):
+        names = [name for name in SEARCHED if (name in AgentSettings.names()) == is_agents]
+        report.lines_to_copy(f"# in {script}", *(f"{n.upper()} = {_as_python(getattr(winner, n))}" for n in names))
 
 
 def _as_python(value: object) -> str:

@@ -7,6 +7,7 @@ import json
 import re
 import tempfile
 import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,7 @@ _one_at_a_time = threading.Lock()  # Keras' seeds are global, and a Dask worker 
 def _fingerprint_of_code() -> str:
     """The settings' constants are left out: a job carries every setting itself."""
     constant = re.compile(rf"^({'|'.join(Settings.names()).upper()}) *=.*$", re.MULTILINE)
-    texts = [(Path(snakeClass.__file__).parent / name).read_text("utf-8-sig") for name in _CODE]
+    texts = [(Path(snakeClass.__file__).parent / name).read_text("utf-8-sig", "replace") for name in _CODE]
     return hashlib.sha256(constant.sub("", "\n".join(texts)).encode()).hexdigest()
 
 
@@ -83,7 +84,9 @@ def run_job(job: Job) -> Result:
 def _train_and_play(job: Job) -> Result:
     settings = job.settings
     agent = _starting_agent(job)
+    began = time.process_time()
     records = list(train(agent, settings))
+    seconds = time.process_time() - began
     player = NetworkAgent(lambda states: np.array([agent.q_values(state) for state in states]))
 
     def play(board: Settings) -> dict[str, Any]:
@@ -92,6 +95,7 @@ def _train_and_play(job: Job) -> Result:
 
     result = {
         "status": "ok",
+        "seconds": round(seconds, 2),
         "scores": [record.score for record in records],
         "endings": [record.ending for record in records],
         "greedy": play(settings),

@@ -1,35 +1,36 @@
 """What every study folder holds: runs.csv, summary.csv, figures and report.md."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import seaborn as sns
 
-from snakeClass import Settings
-from snakekit.console import UserError, say
-from snakekit.display.plots import ROLLING_GAMES, figure_saved_as, rolling_mean
+from snakekit.console import UserError, python_command, say
+from snakekit.display.plots import figure_saved_as
 from snakekit.game_view import ENDINGS
 from snakekit.run.scores import LATE_GAMES
 from snakekit.settings import describe
 from snakekit.storage.files import write_atomically
-from snakelab.intervals import Estimate, difference_of, mean_of
+from snakelab.intervals import ENOUGH_RUNS, mean_of, mean_text
+from snakelab.studies import figures
 from snakelab.studies.job import GREEDY_GAMES
 
-_MOST_CURVES = 10
 _MOST_ROWS_OF_DOTS = 60
+_MEASURE = r"lowest|best|last_|greedy_|train_|on_|cpu_seconds"
 
 
 class Report:
     """Collects a report's parts in order. Every sentence and figure comes from `runs`."""
 
-    def __init__(self, folder: Path, runs: pd.DataFrame) -> None:
+    def __init__(self, folder: Path, runs: pd.DataFrame, agents: dict[str, Path]) -> None:
         self.folder = folder
         self.runs = runs
+        self.agents = agents  # each arm's best
         self._parts: list[str] = []
         self._for_console: list[str] = []
+        self._to_watch: Path | None = None
         public = runs[[column for column in runs if not column.startswith("_")]]
         self.write_csv("runs.csv", public)
         check_some_finished(runs)
@@ -46,13 +47,17 @@ class Report:
     def heading(self, text: str) -> None:
         self._parts.append(f"{'##' if self._parts else '#'} {text}")
 
-    def text(self, text: str) -> None:
-        self._parts.append(text)
+    def text(self, markdown: str) -> None:
+        self._parts.append(markdown)
 
     def finding(self, text: str) -> None:
-        """A paragraph that the console shows too."""
-        self._parts.append(text)
+        """A paragraph of plain text that the console shows too."""
+        self._parts.append(plain(text))
         self._for_console.append(text)
+
+    def lines_to_copy(self, *lines: str) -> None:
+        self._parts.append("\n".join(["```", *lines, "```"]))
+        self._for_console.append("\n".join(lines))
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         lines = [
@@ -68,23 +73,33 @@ class Report:
         return self.folder / name
 
     def score_table(self, stage: str | None = None, beside: pd.DataFrame | None = None) -> None:
-        header = ["Setting", "Runs", "Lowest", "Best", "Highest of all", f"Last {LATE_GAMES}", "Greedy mean"]
+        arms, finished = self.arms(stage), self.finished(stage)
+        columns: dict[str, Callable[[pd.DataFrame], Any]] = {"Runs": len}
+        if finished["games"].nunique() > 1:
+            columns["Games"] = lambda runs: f"{runs['games'].iloc[0]:,}"
+        columns |= {
+            "Lowest of a run": lambda runs: mean_text(runs["lowest"]),
+            "Best of a run": lambda runs: mean_text(runs["best"]),
+            "Highest of all runs": lambda runs: int(runs["best"].max()),
+            f"Last {LATE_GAMES}": lambda runs: mean_text(runs["last_50"]),
+            "Evaluation mean": lambda runs: mean_text(runs["greedy_mean"]),
+        }
+        if min(map(len, arms.values())) < ENOUGH_RUNS:
+            columns["Each run's evaluation"] = lambda runs: ", ".join(f"{mean:.1f}" for mean in runs["greedy_mean"])
+        columns["CPU seconds to train"] = lambda runs: f"{runs['cpu_seconds'].mean():,.1f}"
         rows = [
-            [
-                arm,
-                len(runs),
-                *(mean_of(runs[column]) for column in ("lowest", "best")),
-                int(runs["best"].max()),
-                *(mean_of(runs[column]) for column in ("last_50", "greedy_mean")),
-                *([] if beside is None else beside.loc[arm]),
-            ]
-            for arm, runs in self.arms(stage).items()
+            [arm, *(cell(runs) for cell in columns.values()), *([] if beside is None else beside.loc[arm])]
+            for arm, runs in arms.items()
         ]
-        self.table(header + ([] if beside is None else list(beside)), rows)
+        self.table(["Setting", *columns, *([] if beside is None else beside)], rows)
+        self.text(
+            '"Best of a run" is each run\'s best training game, averaged over the runs. '
+            '"Highest of all runs" is the one best training game of any run.'
+        )
 
     def endings_table(self) -> None:
         self.heading("How games end")
-        self.text("Share of the games in training / in greedy play. A snake that circles ends as starved.")
+        self.text("Share of the games in training / in evaluation. A snake that circles ends as starved.")
         rows = [
             [
                 arm,
@@ -94,81 +109,65 @@ class Report:
         ]
         self.table(["Setting", *ENDINGS], rows)
 
-    def ranking(self, stage: str | None = None) -> None:
-        """Name the leader in greedy play, and those that chance alone could have put behind it."""
-        scores = {plain(arm): runs["greedy_mean"] for arm, runs in self.arms(stage).items()}
-        leader = max(scores, key=lambda arm: scores[arm].mean())
-        sentences = [f"The highest greedy mean is {mean_of(scores[leader])}, with {leader}."]
-        gaps = {arm: difference_of(scores[leader], values) for arm, values in scores.items() if arm != leader}
-        if min(map(len, scores.values())) < 2:
-            sentences.append("With one run of a setting, a difference cannot be told from chance: use more seeds.")
-        else:
-            for is_clear, words in (
-                (True, "It is clearly ahead of"),
-                (False, "Chance could explain its lead over"),
-            ):
-                if some := [f"{arm} (by {gap})" for arm, gap in gaps.items() if gap.is_clear == is_clear]:
-                    sentences.append(f"{words} {'; '.join(some)}.")
-        self.finding(" ".join(sentences))
-
     def curves(self, stage: str | None = None) -> None:
-        arms = self.arms(stage)
-        shown = sorted(arms, key=lambda arm: -arms[arm]["greedy_mean"].mean())[:_MOST_CURVES]
         with figure_saved_as(self.picture("curves.png", "Training curves"), height=5.5) as figure:
-            axes = figure.subplots()
-            for arm in (arm for arm in arms if arm in shown):
-                curves = pd.DataFrame([rolling_mean(scores) for scores in arms[arm]["_scores"]])
-                mean, margin = (pd.Series(column) for column in zip(*map(mean_of, curves.T.to_numpy()), strict=True))
-                sns.lineplot(x=mean.index + 1, y=mean, ax=axes, label=arm, linewidth=2)
-                colour = axes.lines[-1].get_color()
-                axes.fill_between(mean.index + 1, mean - margin, mean + margin, color=colour, alpha=0.15, lw=0)
-            which = f" (the {len(shown)} best of {len(arms)} settings)" if len(shown) < len(arms) else ""
-            axes.set(xlabel="Game", ylabel=f"Score, mean of the last {ROLLING_GAMES} games", ylim=(0, None))
-            axes.set_title(f"Training: mean and 95% band over seeds{which}")
-            axes.legend(loc="upper left", fontsize=10)
+            figures.draw_curves(figure, self.arms(stage))
 
-    def dots(self, stage: str | None = None) -> None:
-        arms = self.arms(stage)
-        if len(arms) > _MOST_ROWS_OF_DOTS:
+    def dots(self) -> None:
+        if len(arms := self.arms()) <= _MOST_ROWS_OF_DOTS:
+            path = self.picture("greedy.png", "Evaluation of every run")
+            with figure_saved_as(path, height=1.5 + 0.45 * len(arms)) as figure:
+                figures.draw_dots(figure, arms)
+
+    def agents_table(self) -> None:
+        if not self.agents:
             return
-        path = self.picture("greedy.png", "Greedy play of every run")
-        with figure_saved_as(path, height=1.5 + 0.45 * len(arms)) as figure:
-            axes = figure.subplots()
-            sns.stripplot(pd.concat(arms.values()), x="greedy_mean", y="arm", ax=axes, alpha=0.6, jitter=False)
-            draw_intervals(axes, [mean_of(runs["greedy_mean"]) for runs in arms.values()], shift=0.25)
-            axes.set(xlabel=f"Mean score of {GREEDY_GAMES} greedy games", ylabel="")
-            axes.set_title("A dot for each run; below, their mean and its 95% interval")
+        self.heading("The best agents")
+        best = {arm: runs.loc[runs["greedy_mean"].idxmax()] for arm, runs in self.arms().items() if arm in self.agents}
+        self.text("Each is the best of its setting's runs. It was picked for its score, so expect a little less of it.")
+        rows = [
+            [arm, f"agents/{self.agents[arm].name}", run["seed"], f"{run['greedy_mean']:.1f}"]
+            for arm, run in best.items()
+        ]
+        self.table(["Setting", "File", "Seed", "Evaluation mean"], rows)
+        self._to_watch = self.agents[max(best, key=lambda arm: best[arm]["greedy_mean"])]
 
     def write_csv(self, name: str, table: pd.DataFrame) -> None:
         # A spreadsheet would run text that starts like a formula.
         table = table.map(lambda cell: f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@")) else cell)
-        write_atomically(self.folder / name, table.to_csv(index=False, float_format="%.6g", lineterminator="\n"))
+        write_atomically(self.folder / name, table.to_csv(index=False, float_format=_number, lineterminator="\n"))
 
     def save(self) -> None:
         self._method()
         write_atomically(self.folder / "report.md", "\n\n".join(self._parts) + "\n")
         for text in self._for_console:
-            say("\n" + text.replace("±", "+/-").replace("×", "x").replace("```\n", "").replace("\n```", ""))
+            say("\n" + text.replace("±", "+/-").replace("×", "x"))
         say(f"\nSaved in {self.folder}: report.md, runs.csv, summary.csv and figures")
+        if self._to_watch:
+            say("agents/ has the best agent of each setting. To watch one:")
+            say("  " + python_command("-m", "snakelab", "watch", self._to_watch))
 
     def _method(self) -> None:
         self.heading("Method")
         for (arm, status), runs in self.runs[self.runs["status"] != "ok"].groupby(["arm", "status"], sort=False):
-            reason = f" ({plain(runs['_error'].iloc[0])}; the same command tries again)" if status == "failed" else ""
+            reason = f" ({runs['_error'].iloc[0]}; the same command tries again)" if status == "failed" else ""
             seeds = ", ".join(map(str, runs["seed"]))
-            self.finding(f"Left out, because the run {status}{reason}: {plain(arm)}, seed {seeds}.")
+            self.finding(f"Left out, because the run {status}{reason}: {arm}, seed {seeds}.")
         self.text(
-            f"Each of the {len(self.runs)} runs trains one agent, which then plays {GREEDY_GAMES} greedy games on "
-            "fresh seeds. Lowest, best and the last games are those of training. A figure with ± is a mean over "
-            "runs with its 95% interval (Student's t; Welch's for a difference, not adjusted for the number of "
-            "comparisons). `runs.csv` has every run with its seed and settings. These were the same throughout:"
+            f"Each of the {len(self.runs)} runs trains one agent. Its evaluation is the mean score of {GREEDY_GAMES} "
+            "more games on fresh seeds, without exploring or learning. Lowest, best and the last games are those of "
+            "training. A figure with ± is a mean over runs with its 95% interval (Student's t; Welch's for a "
+            f"difference, not adjusted for the number of comparisons). With fewer than {ENOUGH_RUNS} runs, their range "
+            "stands in brackets instead. `runs.csv` has every run with its seed and settings; its `greedy_` columns "
+            "are the evaluation. These settings were the same throughout:"
         )
-        same = [name for name in Settings.names() if name in self.runs and self.runs[name].nunique(dropna=False) == 1]
-        values = {name: self.runs[name].iloc[0] for name in same if name != "seed"}
-        self.text("\n".join(f"    {line}" for line in describe(values).splitlines()))
+        first, *others = self.runs["_settings"]
+        same = {name: value for name, value in first.items() if all(name in o and o[name] == value for o in others)}
+        self.text("\n".join(f"    {line}" for line in describe(same).splitlines()))
 
     def _summary(self) -> pd.DataFrame:
-        measures = [name for name in self.runs if re.match(r"lowest|best|last_|greedy_|train_|on_", name)]
+        settings = set().union(*self.runs["_settings"])
+        measures = [name for name in self.runs if re.match(_MEASURE, name) and name not in settings]
         rows = []
         for (stage, arm), runs in self.runs.groupby(["stage", "arm"], sort=False):
             row = {"stage": stage, "arm": arm, "runs": len(runs), "finished": (runs["status"] == "ok").sum()}
@@ -184,13 +183,10 @@ def check_some_finished(runs: pd.DataFrame) -> None:
         raise UserError(f"No run finished: {reason}. Try the same settings in snakeClass.py to see more.")
 
 
-def draw_intervals(axes: Any, estimates: Sequence[Estimate], shift: float = 0) -> None:
-    values, margins = zip(*estimates, strict=True)
-    places = [place + shift for place in range(len(values))]
-    axes.errorbar(values, places, xerr=margins, fmt="D", color="black", markersize=4, capsize=3)
-    axes.set_ylim(len(values) - 0.4, -0.6)
+def _number(value: float) -> str:
+    return f"{value:.0f}" if value.is_integer() else f"{value:.6g}"  # a column with gaps holds counts as floats
 
 
 def plain(value: Any) -> str:
-    """Text that Markdown shows as it is."""
-    return re.sub(r"(?<!\\)([|*`\[\]<>])", r"\\\1", " ".join(str(value).split()))
+    """Text that Markdown shows as it is. An underscore inside a word is no markup, and is left readable."""
+    return re.sub(r"[\\|*`\[\]<>$~&]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(str(value).split()))

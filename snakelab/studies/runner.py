@@ -1,17 +1,23 @@
 """Running a study's jobs into its folder: each result is saved as it arrives, and none is done twice."""
 
+import base64
 import contextlib
 import hashlib
+import itertools
 import json
+import re
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
 from snakekit.console import UserError, say
+from snakekit.settings import SETTINGS_FILE
 from snakekit.stopping import StopRequest
+from snakekit.storage.agent_files import AGENT_FILE
 from snakekit.storage.files import (
     NewerFormatError,
     claim_empty_folder,
@@ -26,6 +32,9 @@ from snakelab.studies.job import Job, Result, code_fingerprint, run_job
 
 _STUDY_FILE = "study.json"
 _ATTEMPTS = 3
+# All that a report may write, agents apart. Any other file in the folder is the user's.
+_REPORT_FILES = ["report.md", "runs.csv", "summary.csv", "anova.csv"]
+_REPORT_FILES += [f"{name}.png" for name in ("curves", "greedy", "boards", "pareto", "interactions", "search")]
 
 
 class StoppedError(Exception):
@@ -55,35 +64,91 @@ class Runner:
         self._stop = stop
         self._progress = progress
         self._keys: set[str] = set()
+        self._best_agents: dict[str, Path] = {}  # by arm
         self.reused = 0
 
-    def run(self, jobs: Sequence[Job], stage: str) -> list[Result]:
-        """The jobs' results, in their order. Only those without a saved result are run."""
-        unique = {job.key: job for job in jobs}
+    def run(self, arms: dict[str, list[Job]], stage: str, keep_agents: bool) -> dict[str, Result]:
+        """The result of each arm's jobs, by job key. Only those without a saved result are run."""
+        unique = {job.key: job for jobs in arms.values() for job in jobs}
         results = {key: result for key in unique if (result := self._saved_result(key))}
         missing = [job for key, job in unique.items() if key not in results]
         self._keys |= unique.keys()
         self.reused += len(results)
-        self._progress.total -= len(jobs) - len(missing)  # they take no time, and would spoil the time left
+        self._progress.total -= sum(map(len, arms.values())) - len(missing)  # they would spoil the time left
         self._progress.set_description(stage)
+        rivals = {job.key: jobs for jobs in arms.values() for job in jobs}
         for job, result in self._run_missing(missing):
-            results[job.key] = result
+            results[job.key] = self._save(job, result, keep_agents)
+            self._drop_all_agents_but_the_best(rivals[job.key], results)
             self._progress.update()
-        return [results[job.key] for job in jobs]
+        if keep_agents:
+            self._secure_best_agents(arms, results)
+        return results
 
-    def finish(self) -> None:
-        """Make way for the new report. The old one is kept, unless the new one covers all its runs."""
+    def finish(self) -> dict[str, Path]:
+        """Make way for the new report, and return each arm's best agent, now in agents/."""
         self._progress.close()
         if self.reused:
             say(f"{self.reused} runs were saved already, and were not done again.")
         study = read_json(self.folder / _STUDY_FILE)
-        if not self._keys.issuperset(study.get("reported", [])):
-            earlier = timestamped_folder(self.folder / "earlier")
-            for file in list(self.folder.iterdir()):
-                if file.is_file() and file.name != _STUDY_FILE and not file.name.startswith("."):
-                    file.rename(earlier / file.name)
-            say(f"The report of an earlier command moved to {earlier}.")
-        write_json(self.folder / _STUDY_FILE, study | {"reported": sorted(self._keys)})
+        self._clear_earlier_report(study)
+        files = _free_names(self.folder / "agents", self._best_agents)
+        names = [file.name for file in files.values()]
+        write_json(self.folder / _STUDY_FILE, study | {"reported": sorted(self._keys), "agents": names})
+        for arm, file in files.items():
+            file.parent.mkdir(exist_ok=True)
+            write_atomically(file, self._best_agents[arm].read_bytes())
+        return files
+
+    def _clear_earlier_report(self, study: dict[str, Any]) -> None:
+        """It is kept, unless the new one covers all its runs."""
+        names = _REPORT_FILES + ([SETTINGS_FILE, AGENT_FILE] if study["study"] == "tune" else [])
+        files = [self.folder / name for name in names if (self.folder / name).is_file()]
+        agents = [file for file in self.folder.glob("agents/*.keras") if file.name in study.get("agents", [])]
+        if self._keys.issuperset(study.get("reported", [])):
+            for file in agents:
+                file.unlink()
+            return
+        earlier = timestamped_folder(self.folder / "earlier")
+        for file in files + agents:
+            moved = earlier / file.relative_to(self.folder)
+            moved.parent.mkdir(exist_ok=True)
+            file.rename(moved)
+        say(f"The report of an earlier command moved to {earlier}.")
+
+    def _save(self, job: Job, result: Result, keep_agent: bool) -> Result:
+        """The agent goes into a file of its own, which can be dropped later. The result keeps its checksum."""
+        if (agent := base64.b64decode(result.pop("agent", ""))) and keep_agent:
+            write_atomically(self._agent_file(job), agent)
+            result["agent"] = hashlib.sha256(agent).hexdigest()
+        if result["status"] != "failed":  # the same command tries those again
+            content = to_json({"checksum": _checksum(result), "result": result}, indent=None)
+            write_atomically(self._result_file(job.key), content)
+        return result
+
+    def _drop_all_agents_but_the_best(self, jobs: list[Job], results: dict[str, Result]) -> Job | None:
+        finished = [job for job in jobs if results.get(job.key, {}).get("status") == "ok"]
+        best = max(finished, key=lambda job: results[job.key]["greedy"]["mean"], default=None)
+        for job in finished:
+            if job is not best:
+                self._agent_file(job).unlink(missing_ok=True)
+        return best
+
+    def _secure_best_agents(self, arms: dict[str, list[Job]], results: dict[str, Result]) -> None:
+        """Train again where the best run's agent is gone, as it may be after fewer --seeds."""
+
+        def has_agent(job: Job) -> bool:
+            file = self._agent_file(job)
+            return file.is_file() and hashlib.sha256(file.read_bytes()).hexdigest() == results[job.key].get("agent")
+
+        best = {arm: job for arm, jobs in arms.items() if (job := self._drop_all_agents_but_the_best(jobs, results))}
+        lost = [job for job in best.values() if not has_agent(job)]
+        self._progress.total += len(lost)
+        self.reused -= len(lost)
+        for job, result in self._run_missing(lost):
+            results[job.key] = self._save(job, result, keep_agent=True)
+            self._progress.update()
+        self._best_agents |= {arm: self._agent_file(job) for arm, job in best.items() if has_agent(job)}
 
     def _run_missing(self, jobs: list[Job]) -> Iterator[tuple[Job, Result]]:
         waiting, attempts = deque(jobs), Counter[str]()
@@ -104,11 +169,9 @@ class Runner:
                     attempts[job.key] += 1
                     if attempts[job.key] < _ATTEMPTS:
                         waiting.appendleft(job)
-                    else:  # not saved, so that the same command tries it again
+                    else:
                         yield job, {"status": "failed", "error": f"{type(error).__name__}: {error}"}
                 else:
-                    content = to_json({"checksum": _checksum(result), "result": result}, indent=None)
-                    write_atomically(self._result_file(job.key), content)
                     yield job, result
 
     def _submit(self, job: Job) -> Future[Result]:
@@ -122,6 +185,9 @@ class Runner:
 
     def _result_file(self, key: str) -> Path:
         return self.folder / "results" / f"{key}.json"
+
+    def _agent_file(self, job: Job) -> Path:
+        return self._result_file(job.key).with_suffix(".keras")
 
     def _saved_result(self, key: str) -> Result | None:
         path = self._result_file(key)
@@ -137,6 +203,17 @@ class Runner:
             say(f"{path} is damaged, so that run is done again.")
             return None
         return saved["result"]
+
+
+def _free_names(folder: Path, arms: Iterable[str]) -> dict[str, Path]:
+    """For each arm a new file named after it, in letters that every system and shell takes."""
+    files, taken = {}, {file.name.lower() for file in folder.glob("*")}
+    for arm in arms:
+        stem = re.sub(r"[^\w.=+-]+", "_", arm).strip("_.")[:70]
+        names = (f"{stem}-{number}.keras" if number > 1 else f"{stem}.keras" for number in itertools.count(1))
+        files[arm] = folder / next(name for name in names if name.lower() not in taken)
+        taken.add(files[arm].name.lower())
+    return files
 
 
 def _checksum(result: Result | None) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from snakeClass import Settings
 from snakelab.studies.arms import run_arms
-from snakelab.studies.designs import Arm
+from snakelab.studies.designs import LEAST_WINNING_SCORE, Arm
 from snakelab.studies.runner import Runner
 
 FINALISTS = 4
@@ -45,8 +45,8 @@ def _retest_seeds(seeds: int) -> range:
     return range(_RETEST_SEED, _RETEST_SEED + math.ceil(0.4 * seeds))
 
 
-def search(runner: Runner, base: Settings, trials: int, seeds: int) -> tuple[pd.DataFrame, str, Settings]:
-    """Every run, the winner's label, and its settings.
+def search(runner: Runner, base: Settings, trials: int, seeds: int) -> tuple[pd.DataFrame, Settings | None]:
+    """Every run, and the winner's settings. There is no winner if the best scores next to nothing.
 
     The sampler is seeded and keeps no file: run again, it proposes the same trials, and finds them saved.
     """
@@ -59,21 +59,27 @@ def search(runner: Runner, base: Settings, trials: int, seeds: int) -> tuple[pd.
     for start in range(0, trials, _BATCH):
         batch = [study.ask() for _ in range(min(_BATCH, trials - start))]
         arms = [Arm(f"trial {trial.number + 1}", base.but(**_propose(trial)), [trial.number]) for trial in batch]
-        tables.append(run_arms(runner, arms, "search"))
+        tables.append(run_arms(runner, arms, "search", keep_agents=False))
         for trial, score in zip(batch, tables[-1]["greedy_mean"].fillna(0), strict=True):
             study.tell(trial, score)
         tried |= {arm.label: arm.settings for arm in arms}
 
     # The best of many noisy trials was partly lucky, and so is the best finalist: hence two more stages.
     finalists = [Arm(label, tried[label], _retest_seeds(seeds)) for label in _ranked(pd.concat(tables))[:FINALISTS]]
-    tables.append(run_arms(runner, finalists, "retest"))
+    tables.append(run_arms(runner, finalists, "retest", keep_agents=False))
     winner = _ranked(tables[-1])[0]
+    if not _has_learned(tables[-1][tables[-1]["arm"] == winner]):
+        return pd.concat(tables, ignore_index=True), None
     confirm_seeds = range(_CONFIRM_SEED, _CONFIRM_SEED + seeds)
-    tables.append(run_arms(runner, [Arm(winner, tried[winner], confirm_seeds, {"keep_agent": True})], "confirm"))
-    return pd.concat(tables, ignore_index=True), winner, tried[winner]
+    tables.append(run_arms(runner, [Arm(winner, tried[winner], confirm_seeds)], "confirm"))
+    return pd.concat(tables, ignore_index=True), tried[winner] if _has_learned(tables[-1]) else None
+
+
+def _has_learned(runs: pd.DataFrame) -> bool:
+    return runs["greedy_mean"].fillna(0).mean() >= LEAST_WINNING_SCORE
 
 
 def _ranked(runs: pd.DataFrame) -> list[str]:
-    """Arms by greedy mean, best first. A run that diverged counts as 0."""
+    """Arms by evaluation mean, best first. A run that diverged counts as 0."""
     means = runs["greedy_mean"].fillna(0).groupby(runs["arm"], sort=False).mean()
     return list(means.sort_values(ascending=False, kind="stable").index)

@@ -1,0 +1,153 @@
+import dataclasses
+import itertools
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import SWEEP, edited_copy, python, report, results_in
+
+from snakeClass import Settings
+from snakelab.cli import main
+from snakelab.studies import designs, factorial, job
+
+pytest_plugins = ["study_fixtures"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "sentence"),
+    [
+        ("learning-rate", "No setting comes first: rate 0.01 and rate 0.001 both have"),
+        ("rewards", "| 56 |\n| food 0, crash -20 | 5 | 0.0 ± 0.0 | 9.0 ± 0.0 | 9 | 3.7 ± 0.7 |"),
+        ("board-size", "trained on 20×20 to 40×40 raises the score by 14."),
+        ("growing-board", "Against the fixed 40x40 board, the best growing one, which grows at 20%, lowers the score"),
+    ],
+)
+def test_a_reports_sentences_come_from_the_data(planted, name, sentence):
+    assert main(["study", name, "--seeds", "5"]) == 0
+    assert sentence in report(name)
+    runs, summary = (pd.read_csv(f"studies/{name}/{file}.csv") for file in ("runs", "summary"))
+    assert summary["greedy_mean"][0] == pytest.approx(runs["greedy_mean"][:5].mean(), rel=1e-4)
+    assert len(runs) == 5 * len(summary) == len(planted)
+    assert Path("studies", name, "curves.png").exists()
+
+
+def test_few_seeds_give_the_runs_and_their_range_and_no_conclusion(scoring, figures):
+    scoring(lambda s: (1.8, 33)[s.seed] if s.gamma == 0.9 else 12 + s.seed)
+    assert main([*SWEEP, "--seeds", "2"]) == 0
+    text = report("sweep").partition("## Method")[0]
+    assert "| 17.4 (1.8 to 33.0) | 1.8, 33.0 |" in text
+    assert "2 runs of a setting are too few for a conclusion: use at least 5 seeds" in text
+    assert "its lead of 4.9 over gamma=0.5 takes roughly 165 seeds" in text  # 7.85 * (486.7 + 0.5) / 4.9**2 + 1
+    assert "±" not in text and "greedy " not in text.lower()
+    curves, dots = (figure.axes[0] for figure in figures)
+    assert curves.get_ylim()[0] == dots.get_xlim()[0] == 0
+    assert max(curves.get_ylim()[1], dots.get_xlim()[1]) <= 35  # a full board
+
+
+def test_enough_seeds_tell_a_clear_lead_from_chance(scoring):
+    scoring(lambda s: 10 * s.gamma + s.seed)
+    assert main(["study", "sweep", "--vary", "gamma=0.1,0.8,0.9", "--seeds", "5"]) == 0
+    assert (
+        "is 11.0 ± 2.0, with gamma=0.9. It is clearly ahead of gamma=0.1 (by 8.0 ± 2.3). "
+        "Chance could explain its lead over gamma=0.8 (by 1.0 ± 2.3)."
+    ) in report("sweep")
+    assert "Warning" not in report("sweep")
+
+
+def test_a_setting_that_changed_nothing_is_named_and_nothing_is_highest(scoring, capsys):
+    scoring(lambda s: 10 * s.gamma + s.seed)
+    assert main([*SWEEP, "--vary", "food_reward=1,2"]) == 0
+    for text in (capsys.readouterr().out, report("sweep")):
+        assert "FOOD_REWARD changed nothing" in text and "self.settings.food_reward" in text
+        assert "GAMMA changed" not in text and "highest" not in text
+
+
+@pytest.mark.slow
+def test_the_search_offers_no_winner_that_scores_nothing(scoring, capsys):
+    scoring(lambda s: 5 if s.seed < 10 else 0.1)  # lucky in the search alone
+    assert main(["tune", "--trials", "3", "--seeds", "2"]) == 0
+    assert "There is no winner" in report("tune")
+    assert "LEARNING_RATE =" not in capsys.readouterr().out
+    assert not {"settings.json", "agent.keras"} & {file.name for file in Path("studies/tune").iterdir()}
+
+
+def test_arms_may_differ_in_their_settings_names_and_length(planted, monkeypatch, figures):
+    @dataclasses.dataclass(frozen=True, kw_only=True)
+    class Own(Settings):
+        train_moves: int = 12_345_678
+
+        def __post_init__(self):
+            pass
+
+    def arms(base, seeds, varied):
+        own = Own(**base.values() | {"games": 13_000})
+        return [designs.Arm("variant=None", base, seeds), designs.Arm("variant=_my$.py", own, seeds)]
+
+    def long(task, pretend=job._train_and_play):
+        return pretend(task) | {"scores": [3] * task.settings.games}
+
+    monkeypatch.setattr(designs, "sweep_arms", arms)
+    monkeypatch.setattr(job, "_train_and_play", long)
+    assert main(["study", "sweep", "--vary", "gamma=1", "--seeds", "2"]) == 0
+    runs = pd.read_csv("studies/sweep/runs.csv", dtype=str, keep_default_na=False)
+    assert runs["train_moves"].tolist() == ["", "", "12345678", "12345678"]
+    assert "train_moves" not in pd.read_csv("studies/sweep/summary.csv")
+    assert r"| variant=\_my\$.py | 2 | 13,000 |" in report("sweep")
+    assert "| CPU seconds to train |" in report("sweep") and " | 2.5 |\n" in report("sweep")
+    assert "TRAIN_MOVES" not in report("sweep")
+    assert figures[0].axes[0].get_xscale() == "log"
+
+
+def test_the_design_confounds_no_effect_with_another():
+    design = np.array(designs.half_fraction())
+    columns = np.array([*design.T, *(a * b for a, b in itertools.combinations(design.T, 2)), np.ones(32)])
+    np.testing.assert_array_equal(columns @ columns.T, 32 * np.eye(22))
+
+
+@pytest.mark.slow
+def test_the_factorial_recovers_planted_effects(planted):
+    assert main(["study", "factorial"]) == 0
+    runs = pd.read_csv("studies/factorial/runs.csv")
+    assert runs["seed"][:97].is_unique
+    fit = factorial.fit_effects(runs[runs["stage"] == "design"])
+    (first, main_effect), (second, interaction), *others = fit.effects.items()
+    assert (first, second) == ("output_activation", "learning_rate:output_activation")
+    assert (main_effect.value, interaction.value) == pytest.approx((12, -4), abs=0.6)
+    assert main_effect.margin == pytest.approx(2 * 2 / 96**0.5, abs=0.1)
+    assert all(abs(effect.value) < 0.7 for _, effect in others)
+    assert (fit.best["output_activation"], fit.best["learning_rate"]) == ("linear", 0.0001)
+    assert "The strongest factor is output_activation, from softmax to linear" in report("factorial")
+    assert "So it raises the score by 12.0" in report("factorial")
+
+
+@pytest.mark.slow
+def test_the_search_closes_in_on_a_planted_peak_and_is_not_fooled_by_a_lucky_run(scoring):
+    def truth(gamma):
+        return 50 - 100 * abs(gamma - 0.6)
+
+    scoring(lambda s: truth(s.gamma) + 100 * (s.seed == 0))
+    assert main(["tune", "--trials", "40", "--seeds", "3"]) == 0
+    trials = pd.read_csv("studies/tune/runs.csv").query("stage == 'search'")
+    truths = trials["gamma"].map(truth)
+    assert truth(Settings.load(Path("studies/tune/settings.json")).gamma) == truths.max() > truths[0] + 5
+    assert truths[20:].mean() > 38  # blind draws average about 26
+
+
+@pytest.mark.slow
+def test_the_search_is_the_same_whatever_the_jobs_and_its_lines_can_be_pasted(planted, capsys, tmp_path):
+    flags = ["tune", "--trials", "14", "--seeds", "3"]
+    assert main([*flags, "--jobs", "1", "--out", "one"]) == main([*flags, "--jobs", "3", "--out", "three"]) == 0
+    assert results_in("one") == results_in("three")
+    winner = Settings.load(Path("one/settings.json"))
+    seeds = pd.read_csv("one/runs.csv").groupby("stage")["seed"].agg(set)
+    assert not any(a & b for a, b in itertools.combinations(seeds, 2))
+
+    lines = dict(line.split(" = ") for line in capsys.readouterr().out.splitlines() if " = " in line)
+    program = "import json, snakeClass; print(json.dumps(snakeClass.Settings(display=False, speed=0).values()))"
+    assert Settings(**json.loads(python("-c", program, path=edited_copy(tmp_path / "copy", **lines)).stdout)) == winner
+
+    assert main(["study", "sweep", "--vary", "games=5", "--seeds", "1", "--settings", "one/settings.json"]) == 0
+    assert planted[-1].settings == winner.but(games=5, seed=0)
