@@ -74,9 +74,12 @@ def _plot(flags: argparse.Namespace) -> None:
 
 
 def _study(flags: argparse.Namespace) -> int:
+    from snakelab.studies.plan import plan_study
+
+    base, arms = plan_study(flags)
     from snakelab.studies.command import run_study
 
-    return run_study(flags)
+    return run_study(flags, base, arms)
 
 
 def _champion(flags: argparse.Namespace) -> int:

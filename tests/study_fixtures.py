@@ -8,12 +8,13 @@ from support import SWEEP, results_in
 
 from snakelab.cli import main
 from snakelab.studies import command, job
+from snakelab.studies.workers import Workers
 
 
 @contextlib.contextmanager
 def thread_workers(jobs, cluster):
     with ThreadPoolExecutor(jobs) as executor:
-        yield executor, jobs
+        yield Workers(executor, jobs)
 
 
 @pytest.fixture

@@ -47,7 +47,7 @@ def test_a_saved_champion_plays_and_its_training_resumes():
 def test_a_saved_study_opens_with_all_its_results():
     results = snapshot("study/results")
     with study_folder(Path("study"), "sweep"):
-        runner = Runner(Path("study"), None, 0, None, None)
+        runner = Runner(Path("study"), None, None, None)
         means = [runner._saved_result(path.stem)["greedy"]["mean"] for path in results]
     assert sorted(means) == sorted(pd.read_csv("study/runs.csv")["greedy_mean"])
     assert snapshot("study/results") == results

@@ -52,6 +52,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
         ("1,5\n2,7\n", "has no scores"),
         (b"PK\x03\x04", "workbook"),
         (LOG + "Game 1      Score: 5\n", "line 5: game 1 has a second score"),
+        ("Game 1 Previous score: 9 Score: 3\n", "line 1: game 1 has a second score"),
         ("game,score\n1,\n", "line 2: the score is ''"),
         ("game;score\n1;3.000\n", "can be read in two ways"),
         ("game,score\n1,3,5\n", "more cells than the header"),

@@ -1,6 +1,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import time
 from concurrent.futures import BrokenExecutor
@@ -11,7 +12,20 @@ import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import BOARD, SWEEP, damage, edited_copy, full_disk, report, results_in, running, snapshot, wait_until
+from support import (
+    BOARD,
+    DATA,
+    SWEEP,
+    damage,
+    edited_copy,
+    full_disk,
+    python,
+    report,
+    results_in,
+    running,
+    snapshot,
+    wait_until,
+)
 
 from snakeClass import Settings
 from snakekit.console import UserError
@@ -75,57 +89,52 @@ def test_a_signal_stops_the_study_and_its_workers(stop, refused):
 
 @pytest.mark.slow
 def test_a_killed_worker_costs_only_its_own_job():
-    with open_workers(2, None) as (executor, _):
+    with open_workers(2, None) as (executor, _, _):
         innocent, killed = executor.submit(time.sleep, 2), executor.submit(os._exit, 1)
         assert isinstance(killed.exception(), BrokenExecutor)
         assert innocent.result() is None
         assert [executor.submit(abs, -n).result() for n in range(3)] == [0, 1, 2]
 
 
+@contextlib.contextmanager
+def dask(*arguments, **options):
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    Path("elsewhere").mkdir(exist_ok=True)
+    with running("-m", "dask", *arguments, *local, cwd="elsewhere", stderr=None, **options) as process:
+        yield process
+
+
 @pytest.mark.slow
-def test_a_real_cluster_gives_the_same_result_and_refuses_other_code(finished_sweep, refused, tmp_path):
-    from distributed import Client, LocalCluster
+def test_a_real_cluster_gives_the_same_result_refuses_other_code_and_may_die(finished_sweep, refused, tmp_path):
+    from distributed import Client
 
-    def worker(**options):
-        Path("elsewhere").mkdir(exist_ok=True)
-        flags = ["--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard", "--memory-limit", "0"]
-        flags += ["--dashboard-address", "127.0.0.1:0"]
-        return running("-m", "dask", "worker", address, *flags, cwd="elsewhere", stderr=None, **options)
+    @contextlib.contextmanager
+    def worker(project, number):
+        with dask("worker", address, "--nthreads", "1", "--no-nanny", "--memory-limit", "0", path=project):
+            with Client(address) as client:
+                client.wait_for_workers(number, timeout=100)
+            yield
 
-    with (
-        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
-        Client(cluster) as client,
-    ):
-        address = cluster.scheduler_address
-        assert "has no workers" in refused(main, *SWEEP, "--cluster", address)
-        with worker(path=edited_copy(tmp_path / "other constants", GAMMA=0.1)):
-            client.wait_for_workers(1, timeout=100)
-            assert main([*SWEEP, "--cluster", address, "--out", "out"]) == 0
+    file = tmp_path / "scheduler.json"
+    with dask("scheduler", "--port", "0", "--scheduler-file", file) as scheduler:
+        about = wait_until(lambda: file.exists() and (text := file.read_text()).endswith("}") and text)
+        address = json.loads(about)["address"]
+        sweep = [*SWEEP, "--cluster", address]
+        assert "has no workers" in refused(main, *sweep)
+        with worker(edited_copy(tmp_path / "other constants", GAMMA=0.1), 1):
+            assert main([*sweep, "--out", "out"]) == 0
             assert results_in("out") == finished_sweep
 
-            other = edited_copy(tmp_path / "other code")
-            (other / "DQN.py").write_bytes((other / "DQN.py").read_bytes().replace(b"return 0", b"return -1"))
-            with worker(path=other):
-                client.wait_for_workers(2, timeout=100)
-                assert "differs from the code here" in refused(main, *SWEEP, "--cluster", address)
+            other = edited_copy(tmp_path / "other code") / "DQN.py"
+            other.write_bytes(other.read_bytes().replace(b"return 0", b"return -1"))
+            with worker(other.parent, 2):
+                assert "differs from the code here" in refused(main, *sweep)
 
-
-@pytest.mark.slow
-def test_a_study_whose_scheduler_is_killed_says_so_and_ends(tmp_path):
-    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    file = tmp_path / "scheduler.json"
-    with running("-m", "dask", "scheduler", *local, "--port", "0", "--scheduler-file", file, stderr=None) as scheduler:
-        address = json.loads(wait_until(lambda: file.exists() and (text := file.read_text()).endswith("}") and text))
-        address = address["address"]
-        worker = ["-m", "dask", "worker", address, *local, "--nthreads", "1", "--no-nanny", "--memory-limit", "0"]
-        with running(*worker, stderr=None):
-            with pytest.importorskip("distributed").Client(address) as client:
-                client.wait_for_workers(1, timeout=100)
-            with running("-m", "snakelab", *SWEEP, "--seeds", "99", "--cluster", address, "--out", "out") as study:
-                wait_until(lambda: list(Path().glob("out/results/*.json")))
+            with running("-m", "snakelab", *sweep, "--seeds", "300", "--out", "cut") as study:
+                wait_until(lambda: list(Path().glob("cut/results/*.json")))
                 scheduler.kill()
                 _, err = study.communicate(timeout=60)
-    assert (study.returncode, "Traceback" in err) == (2, False)
+    assert (study.returncode, "Traceback" in err) == (2, False), err
     assert "The finished runs are saved" in err
 
 
@@ -160,7 +169,7 @@ def test_a_full_disk_costs_a_study_none_of_its_results(planted, capsys):
 def test_a_damaged_study_is_refused_or_reads_the_same(planted):
     def results():
         with runner.study_folder(folder, "sweep"):
-            reader = runner.Runner(folder, None, 0, None, None)
+            reader = runner.Runner(folder, None, None, None)
             return [reader._saved_result(task.key) for task in planted]
 
     folder = Path("studies/sweep")
@@ -211,6 +220,31 @@ def test_only_each_arms_best_agent_is_kept_and_a_lost_one_is_trained_again(scori
     for file in Path("studies/sweep/results").glob("*.keras"):
         file.write_text("damaged")
     assert best_after("2") == ("gamma 0.5, seed 1", 2)
+
+
+@pytest.mark.slow
+def test_an_error_in_an_edited_script_keeps_its_line_even_beside_a_latin_1_byte(tmp_path):
+    script = edited_copy(tmp_path / "copy") / "DQN.py"
+    text = script.read_bytes() + b"# caf\xe9\nDQNAgent.__init__ = lambda *_: 1 / 0\n"
+    script.write_bytes(text)
+    study = python("-m", "snakelab", "study", "sweep", "--vary", "gamma=1", "--seeds", "1", path=script.parent)
+    assert (study.returncode, "Traceback" in study.stderr) == (2, False)
+    assert f"division by zero, in DQN.py, line {len(text.splitlines())}." in study.stderr
+
+
+@pytest.mark.slow
+def test_planning_and_workers_leave_pandas_to_load_after_tensorflow():
+    modules = "sys, snakelab.cli, snakelab.studies.plan, snakelab.studies.workers"
+    assert python("-c", f"import {modules}; print('pandas' in sys.modules)").stdout == "False\n"
+
+
+def test_a_format_1_study_runs_again_and_loses_nothing(planted, capsys):
+    old = snapshot(shutil.copytree(DATA / "format-1" / "study", "old"))
+    assert main([*SWEEP, "--out", "old"]) == 0
+    assert "those results are not reused" in capsys.readouterr().out
+    assert len(planted) == 6
+    kept = set(snapshot("old").values())
+    assert [path.name for path, content in old.items() if content not in kept] == ["study.json"]
 
 
 def test_a_settings_file_may_be_written_by_hand(planted, refused):

@@ -140,14 +140,16 @@ def plot_run(scores: Sequence[int], settings: dict[str, Any], path: Path) -> Non
 
 def plot_learning(games: Sequence[int], losses: Sequence[float | None], mean_qs: Sequence[float], path: Path) -> None:
     """The loss and the mean Q-value of each game. A game without a value gets no dot."""
-    panels = {"Loss: how far the Q-values are from their Bellman targets": losses}
-    panels["Mean Q: the highest Q-value, averaged over a game's moves"] = mean_qs
+    panels = {
+        "Loss: how far the Q-values are from their Bellman targets": losses,
+        "Mean Q: the highest Q-value, averaged over a game's moves": mean_qs,
+    }
     with figure_saved_as(path, height=7) as figure:
         figure.suptitle("What the agent learned in each training game", fontweight="bold")
         for axes, (title, values) in zip(figure.subplots(2, sharex=True), panels.items(), strict=True):
             known = np.isfinite(np.array(values, float))
             x, y = np.array(games)[known], np.array(values, float)[known]
-            axes.set_title(title)
+            axes.set(title=title, ylabel=title.partition(":")[0])
             if not known.any():
                 axes.text(0.5, 0.5, "This agent reports none.", ha="center", transform=axes.transAxes)
                 axes.set_yticks([])

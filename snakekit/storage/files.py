@@ -84,7 +84,9 @@ def read_text(path: Path, most_bytes: int = _MOST_JSON_BYTES) -> str:
     """A text file in whatever encoding it was saved."""
     import charset_normalizer
 
-    return str(charset_normalizer.from_bytes(read_bytes(path, most_bytes)).best() or "")
+    # Keras' progress bars look like noise to it, or like UTF-16, which in truth has a mark or zeros to drop.
+    how: dict[str, Any] = {"threshold": 99, "cp_exclusion": ["utf_16_be", "utf_16_le"]}
+    return str(charset_normalizer.from_bytes(read_bytes(path, most_bytes), **how).best() or "").replace("\0", "")
 
 
 def expand_wildcards(names: Iterable[str]) -> list[str]:

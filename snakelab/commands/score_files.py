@@ -9,11 +9,10 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-import charset_normalizer
 import pandas as pd
 
 from snakekit.console import UserError
-from snakekit.storage.files import read_bytes
+from snakekit.storage.files import read_bytes, read_text
 
 _MOST_BYTES = 50_000_000
 _MOST_TITLE_LINES = 100
@@ -21,10 +20,11 @@ _COUNTERS = ("game", "episode", "games", "episodes", "epoch")  # what other proj
 # "Game 1 Score 0", "Game: 1, Score: 0", "Episode 1/6 | Moves: 9 | score=0". A "high score" and its like are no game's.
 _GAME = re.compile(rf"\b(?:{'|'.join(_COUNTERS)})[\s:=#\[\"']*(\d{{1,3}}(?:,\d{{3}})+\b|\d+)")
 _SCORE = re.compile(
-    r"(\b(?:high|best|top|max|min|low|mean|median|av|total|sum|running|rolling|moving)\w*(?: ?\(\w+\))?[ .-]{0,2})?"
+    r"(\b(?:high|best|record|top|max|min|low|mean|median|av|total|sum|running|rolling|moving)\w*"
+    r"(?: ?\(\w+\))?[ .-]{0,2})?"
     r"\bscore(?:[\"']?\s*[:=]\s*|\s+(?=-?\d))(\d[\d.,]*\d\b|[^\s,;|)\]}]*)"
 )
-_UNSEEN = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\0\x1a\ufeff\u200b]")  # colour codes and the like
+_UNSEEN = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x1a\ufeff\u200b]")  # colour codes and the like
 
 _Entry = tuple[int, str, str]  # line number, game, score
 
@@ -47,16 +47,14 @@ def read_scores(path: Path) -> dict[int, int]:
         game = _whole_number(game_text, f"{path}, line {line}: the game", may_be_large=len(entries) >= 1000)
         score = _whole_number(score_text, f"{path}, line {line}: the score", may_be_large=False)
         if scores.setdefault(game, score) != score:  # a resumed run's log repeats games, but alike
-            raise UserError(f"{path}, line {line}: game {game} has a second score. Keep one run to a file.")
+            raise UserError(f"{path}, line {line}: game {game} has a second score. Keep one to each game.")
     return dict(sorted(scores.items()))
 
 
 def _lines(path: Path) -> list[str]:
-    content = read_bytes(path, _MOST_BYTES)
-    if content.startswith((b"PK", b"\xd0\xcf\x11\xe0")):
+    if read_bytes(path, _MOST_BYTES).startswith((b"PK", b"\xd0\xcf\x11\xe0")):
         raise UserError(f"{path} is a workbook or an archive, not text. Save the scores as CSV.")
-    # Keras' progress bars look like noise to it, or like UTF-16, which in truth has a mark or zeros to drop.
-    text = str(charset_normalizer.from_bytes(content, threshold=99, cp_exclusion=["utf_16_be", "utf_16_le"]).best())
+    text = read_text(path)
     if '"nbformat"' in text:
         text = _printed_in_notebook(text, path)
     return re.split(r"\r+\n?|\n", _UNSEEN.sub("", unicodedata.normalize("NFKC", text)).lower())
@@ -72,9 +70,8 @@ def _printed_in_notebook(text: str, path: Path) -> str:
 
 def _log_entries(lines: list[str]) -> Iterator[_Entry]:
     for number, line in enumerate(lines, 1):
-        scores = [score for kind, score in _SCORE.findall(line) if not kind]
-        if scores and (game := _GAME.search(line)):
-            yield number, game[1], scores[0].strip("\"'.")
+        if game := _GAME.search(line):
+            yield from ((number, game[1], score.strip("\"'.")) for kind, score in _SCORE.findall(line) if not kind)
 
 
 def _bare_entries(lines: list[str]) -> list[_Entry]:

@@ -1,7 +1,6 @@
 """The `study` and `tune` commands, from flags to a finished folder."""
 
 import argparse
-import dataclasses
 import sys
 from pathlib import Path
 
@@ -10,9 +9,8 @@ from tqdm import tqdm
 
 import snakeClass
 from snakeClass import Settings
-from snakekit.console import Unbreakable, UserError, say
-from snakekit.run.training import with_starting_agent
-from snakekit.settings import SETTINGS_FILE, describe, flag_of
+from snakekit.console import Unbreakable, say
+from snakekit.settings import SETTINGS_FILE, describe
 from snakekit.stopping import StopRequest
 from snakekit.storage.agent_files import AGENT_FILE
 from snakekit.storage.files import write_atomically
@@ -26,20 +24,18 @@ from snakelab.studies.workers import jobs_that_fit, open_workers
 _FACTORIAL_CONFIRM_SEED = 1_000_000
 
 
-def run_study(flags: argparse.Namespace) -> int:
-    base = _base_settings(flags)
-    arms = _arms(flags, base)
+def run_study(flags: argparse.Namespace, base: Settings, arms: list[Arm]) -> int:
     folder = flags.out or Path("studies", flags.name)
     with (
         StopRequest() as stop,
-        open_workers(flags.jobs or jobs_that_fit(), flags.cluster) as (executor, slots),
+        open_workers(flags.jobs or jobs_that_fit(), flags.cluster) as workers,
         study_folder(folder, flags.name),
     ):
         say(describe({name: value for name, value in base.values().items() if name not in designs.NEVER_VARIED}))
-        say(f"Using the scripts in {Path(snakeClass.__file__).parent}. Runs at a time: {slots}.")
+        say(f"Using the scripts in {Path(snakeClass.__file__).parent}. Runs at a time: {workers.slots}.")
         try:
             with _progress_bar(_count_runs(flags, arms)) as progress:
-                report = _run_and_write(flags, Runner(folder, executor, slots, stop, progress), base, arms)
+                report = _run_and_write(flags, Runner(folder, workers, stop, progress), base, arms)
         except StoppedError:
             say(f"Stopped. The finished runs are saved in {folder}; the same command does the rest.")
             return stop.exit_code
@@ -73,52 +69,6 @@ def _count_runs(flags: argparse.Namespace, arms: list[Arm]) -> int:
 
 def _confirm_seeds(design: list[Arm]) -> range:
     return range(_FACTORIAL_CONFIRM_SEED, _FACTORIAL_CONFIRM_SEED + len(design[0].seeds) + 2)
-
-
-def _base_settings(flags: argparse.Namespace) -> Settings:
-    """The constants, overridden by --settings, overridden by flags."""
-    values = {}
-    if path := flags.settings:
-        values = Settings.read_file(path / SETTINGS_FILE if path.is_dir() else path)
-    values |= Settings.given_in(flags) | {"seed": None, "display": False, "speed": 0}
-    if flags.name == "tune":
-        values["weights"] = None  # the search chooses the network's shape
-    return _checked_start(Settings(**values))
-
-
-def _checked_start(settings: Settings) -> Settings:
-    return with_starting_agent(settings)
-
-
-def _arms(flags: argparse.Namespace, base: Settings) -> list[Arm]:
-    if (flags.name == "sweep") != bool(flags.vary):
-        raise UserError("--vary goes with sweep, which needs it: study sweep --vary gamma=0.5,0.9,0.99")
-    if flags.name == "tune":
-        return []
-    seeds = range(flags.seeds or (3 if flags.name == "factorial" else 10))
-    if flags.name == "sweep":
-        arms = designs.sweep_arms(base, seeds, designs.read_vary(flags.vary))
-    else:
-        arms = designs.DESIGNS[flags.name](base, seeds)
-    arms = _fitted_to_starting_agents(arms, base)
-    if flags.name != "growing-board":  # there, the board's flags set where growth starts
-        _refuse_varied_flags(flags, arms)
-    return arms
-
-
-def _fitted_to_starting_agents(arms: list[Arm], base: Settings) -> list[Arm]:
-    if any(arm.settings.weights != base.weights for arm in arms):
-        return [dataclasses.replace(arm, settings=_checked_start(arm.settings)) for arm in arms]
-    for name in ("hidden_layers", "output_activation"):
-        if base.weights and any(getattr(arm.settings, name) != getattr(base, name) for arm in arms):
-            raise UserError(f"The agent in WEIGHTS fixes {name.upper()}, so it cannot vary. Add --weights none.")
-    return arms
-
-
-def _refuse_varied_flags(flags: argparse.Namespace, arms: list[Arm]) -> None:
-    for name in Settings.given_in(flags):
-        if len({getattr(arm.settings, name) for arm in arms}) > 1:
-            raise UserError(f"This study varies {name.upper()} itself. Leave out {flag_of(name)}.")
 
 
 def _factorial(runner: Runner, base: Settings, arms: list[Arm]) -> Report:

@@ -6,9 +6,10 @@ import hashlib
 import itertools
 import json
 import re
+import traceback
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from typing import Any
 
@@ -29,9 +30,11 @@ from snakekit.storage.files import (
     write_json,
 )
 from snakelab.studies.job import Job, Result, code_fingerprint, run_job
+from snakelab.studies.workers import Workers
 
 _STUDY_FILE = "study.json"
 _ATTEMPTS = 3
+_LIBRARY = r"(?i)[/\\](snakekit|snakelab|lib|lib64)[/\\]|^<|\.pyx$"  # in the path of a file that is not the user's
 # All that a report may write, agents apart. Any other file in the folder is the user's.
 _REPORT_FILES = ["report.md", "runs.csv", "summary.csv", "anova.csv"]
 _REPORT_FILES += [f"{name}.png" for name in ("curves", "greedy", "boards", "pareto", "interactions", "search")]
@@ -57,10 +60,9 @@ def study_folder(path: Path, name: str) -> Iterator[None]:
 
 
 class Runner:
-    def __init__(self, folder: Path, executor: Executor, slots: int, stop: StopRequest, progress: tqdm) -> None:
+    def __init__(self, folder: Path, workers: Workers, stop: StopRequest, progress: tqdm) -> None:
         self.folder = folder
-        self._executor = executor
-        self._slots = slots
+        self._workers = workers
         self._stop = stop
         self._progress = progress
         self._keys: set[str] = set()
@@ -156,9 +158,14 @@ class Runner:
         while waiting or running:
             if self._stop.requested:
                 raise StoppedError
-            while waiting and len(running) < self._slots:
+            if not self._workers.are_reachable():  # Dask would wait for ever
+                raise UserError(
+                    f"The cluster's scheduler has gone. The finished runs are saved in {self.folder}: "
+                    "start the cluster again, and the same command does the rest."
+                )
+            while waiting and len(running) < self._workers.slots:
                 job = waiting.popleft()
-                running[self._submit(job)] = job
+                running[self._workers.executor.submit(run_job, job)] = job
             for future in wait(running, timeout=0.2, return_when=FIRST_COMPLETED).done:
                 job = running.pop(future)
                 try:
@@ -170,18 +177,9 @@ class Runner:
                     if attempts[job.key] < _ATTEMPTS:
                         waiting.appendleft(job)
                     else:
-                        yield job, {"status": "failed", "error": f"{type(error).__name__}: {error}"}
+                        yield job, {"status": "failed", "error": _explain(error)}
                 else:
                     yield job, result
-
-    def _submit(self, job: Job) -> Future[Result]:
-        try:
-            return self._executor.submit(run_job, job)
-        except Exception as error:  # the cluster's scheduler has gone, say
-            raise UserError(
-                f"No worker can be reached ({type(error).__name__}). The finished runs are saved: "
-                "once there are workers again, the same command does the rest."
-            ) from None
 
     def _result_file(self, key: str) -> Path:
         return self.folder / "results" / f"{key}.json"
@@ -203,6 +201,13 @@ class Runner:
             say(f"{path} is damaged, so that run is done again.")
             return None
         return saved["result"]
+
+
+def _explain(error: Exception) -> str:
+    """The error, and the last line of the user's own code that led to it. A worker's traceback comes as text."""
+    frames = re.findall(r'File "(.+)", line (\d+)', "".join(traceback.format_exception(error)))
+    own = [f", in {Path(file).name}, line {line}" for file, line in frames if not re.search(_LIBRARY, file)]
+    return f"{type(error).__name__}: {error}{own[-1] if own else ''}"
 
 
 def _free_names(folder: Path, arms: Iterable[str]) -> dict[str, Path]:

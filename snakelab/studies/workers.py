@@ -9,7 +9,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -19,6 +19,12 @@ from snakelab.studies.job import code_fingerprint
 _BYTES_PER_WORKER = 800_000_000
 
 
+class Workers(NamedTuple):
+    executor: Executor
+    slots: int  # jobs that it can run at once
+    are_reachable: Callable[[], bool] = lambda: True
+
+
 def jobs_that_fit() -> int:
     """One for each core, as far as the memory goes."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -26,20 +32,19 @@ def jobs_that_fit() -> int:
 
 
 @contextlib.contextmanager
-def open_workers(jobs: int, cluster: str | None) -> Iterator[tuple[Executor, int]]:
-    """An executor, and how many jobs it can run at once."""
+def open_workers(jobs: int, cluster: str | None) -> Iterator[Workers]:
     if cluster:
         with _cluster(cluster) as workers:
             yield workers
     else:
         with _LocalWorkers() as executor:
-            yield executor, jobs
+            yield Workers(executor, jobs)
 
 
 class _LocalWorkers(Executor):
     """A pool for each worker, because a killed worker breaks its whole pool. Each job gets an idle one.
 
-    Not loky: it has that fault too, and its workers outlive a parent that was killed.
+    Not loky: in 3.7 a killed worker fails the others' jobs too, and its workers outlive a parent that was killed.
     """
 
     def __init__(self) -> None:
@@ -90,12 +95,13 @@ def _start_worker(lifeline: Any) -> None:
 
 
 @contextlib.contextmanager
-def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
+def _cluster(address: str) -> Iterator[Workers]:
     if not re.fullmatch(r"(tcp|tls)://\S+:\d{1,5}", address):
         raise UserError(f"--cluster is {address!r}, but must look like tcp://HOST:PORT, as `dask scheduler` prints.")
     from distributed import Client
 
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client"):  # we say what went wrong, in one line
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError, OverflowError):
@@ -112,4 +118,4 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
                 f"The project's code on {', '.join(odd)} is missing or differs from the code here. "
                 "Install the same files there, and restart that worker."
             )
-        yield client.get_executor(pure=False), len(fingerprints)
+        yield Workers(client.get_executor(pure=False), len(fingerprints), lambda: client.status == "running")
