@@ -134,15 +134,9 @@ def write_search(report: Report, winner: Settings | None) -> None:
     with figure_saved_as(report.picture("search.png", "Every trial"), height=4.5) as figure:
         axes = figure.subplots()
         sns.scatterplot(x=trials["seed"] + 1, y=trials["greedy_mean"], hue=trials["hidden_layers"], ax=axes)
-        axes.step(
-            trials["seed"] + 1,
-            trials["greedy_mean"].cummax(),
-            where="post",
-            color="gray",
-            label="best so far",
-        )
+        axes.step(trials["seed"] + 1, trials["greedy_mean"].cummax(), where="post", color="gray", label="best so far")
         axes.set(xlabel="Trial", ylabel="Evaluation mean of its one run", ylim=(0, None))
-        axes.legend()
+        axes.legend(title="Hidden layers", loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def _write_winner(report: Report, winner: Settings) -> None:
