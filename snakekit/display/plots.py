@@ -33,7 +33,7 @@ def figure_saved_as(path: Path, width: float = 10, height: float = 6) -> Iterato
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(width, height), layout="constrained")
         yield figure
-        texts = figure.findobj(lambda part: isinstance(part, Text) and not part.get_text().isascii())
+        texts = [text for text in figure.findobj(Text) if not text.get_text().isascii()]
         fonts = _fonts_with({letter for text in texts for letter in text.get_text() if letter.isprintable()})
         for text in texts:
             text.set_fontfamily(["sans-serif", _PLAIN_FONT, *fonts])
