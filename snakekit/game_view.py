@@ -26,6 +26,7 @@ class GameView(Protocol):
     width: int
     height: int
     score: int
+    steps: int
     ending: str | None
 
     @property

@@ -18,6 +18,7 @@ _BOARD = ("board_width", "board_height", "grow_share", "grow_limit")
 _EXAMPLES = {
     "watch": ["", "runs/my-run --board-width 30 --board-height 30"],
     "evaluate": ["reference greedy --games 1000 --seed 1", "runs/my-run --json"],
+    "explain": ["reference", "runs/my-run --games 500 --json"],
     "record": ["reference --out snake.gif --seconds 10"],
     "play": ["--speed 6"],
     "plot": ["runs/first runs/second old-log.txt --out rates.png"],
@@ -53,11 +54,22 @@ def _evaluate(flags: argparse.Namespace) -> None:
     evaluate(flags.agents, settings, flags.json)
 
 
+def _explain(flags: argparse.Namespace) -> None:
+    settings = _settings(flags)
+    from snakelab.commands.explain import GAMES, run_explain
+
+    agent = load_agent(flags.agent, settings.seed, settings.new_game())
+    all_games = "games" in flags
+    run_explain(
+        agent, flags.agent, settings if all_games else settings.but(games=GAMES), all_games, flags.out, flags.json
+    )
+
+
 def _record(flags: argparse.Namespace) -> None:
     settings = _settings(flags)
-    from snakelab.commands.record import record
+    from snakelab.commands.record import save_recording
 
-    record(load_agent(flags.agent, settings.seed, settings.new_game()), settings, flags.out, flags.seconds)
+    save_recording(load_agent(flags.agent, settings.seed, settings.new_game()), settings, flags.out, flags.seconds)
 
 
 def _play(flags: argparse.Namespace) -> int:
@@ -131,6 +143,13 @@ def _add_playing_commands(command: Callable[..., Any]) -> None:
     evaluate.add_argument("--games", default=100, metavar="N", help="games for each agent [100]")
     evaluate.add_argument("--seed", default=0, metavar="S", help="decides where the food lands [0]")
     evaluate.add_argument("--json", action="store_true", help="print an object, or a list for several agents")
+
+    explain = command("explain", _explain, "report what an agent has learned, and why it dies", _BOARD)
+    explain.add_argument("agent", metavar="AGENT", help=_AGENT)
+    explain.add_argument("--games", default=argparse.SUPPRESS, metavar="N", help="[100, or fewer if they are long]")
+    explain.add_argument("--seed", default=0, metavar="S", help="decides where the food lands [0]")
+    explain.add_argument("--out", type=Path, metavar="DIR", help="a new or empty folder [reports/<time>]")
+    explain.add_argument("--json", action="store_true", help="print only an object; write nothing without --out")
 
     record = command("record", _record, "save one game as a GIF", _BOARD)
     record.add_argument("agent", metavar="AGENT", help=_AGENT)

@@ -97,7 +97,8 @@ class SnakeEnv(gymnasium.Env[np.ndarray, Any]):
         return {"score": self.game.score, "ending": self.game.ending}
 
     def _draw_on(self, surface: Any) -> Any:
-        from snakekit.display.drawing import BACKGROUND, draw_board
+        from snakekit.display.drawing import draw_board
+        from snakekit.display.paint import BACKGROUND
 
         surface.fill(BACKGROUND)
         draw_board(surface, surface.get_rect(), self.game)

@@ -1,6 +1,7 @@
 import json
 import sys
 import warnings
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -14,6 +15,7 @@ from snakeClass import Game
 from snakekit.display import drawing
 from snakelab.agents import Agent, load_agent
 from snakelab.cli import main
+from snakelab.commands.record import record
 from snakelab.gym_env import SnakeEnv
 from snakelab.measure import play_games, summarise
 
@@ -73,6 +75,13 @@ def test_record_fits_the_length_and_overwrites_nothing(refused):
     assert "must end in .gif" in refused(main, "record", "greedy", "--out", "a.mp4")
 
 
+@pytest.mark.slow
+def test_a_notebook_gets_the_gif_that_the_command_saves():
+    assert main(["record", "tuned", "--out", "a.gif", "--seconds", "2", "--seed", "3", "--board-width", "5"]) == 0
+    assert record(load_agent("tuned"), seconds=2, seed=3, board_width=5) == Path("a.gif").read_bytes()
+
+
+@pytest.mark.slow
 def test_a_missing_package_names_the_install_line(refused, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert 'pip install -e ".[cluster]"' in refused(main, "study", "rewards", "--cluster", "tcp://127.0.0.1:1")
@@ -96,6 +105,7 @@ def test_the_environment_follows_the_game():
     assert [env.step(1) for _ in range(800)][-1][1:4] == (0, False, True)
 
 
+@pytest.mark.slow
 def test_playing_and_the_environment_need_no_tensorflow():
     program = """if True:
         import sys, snakelab.commands.play, snakelab.agents, gymnasium
@@ -108,6 +118,7 @@ def test_playing_and_the_environment_need_no_tensorflow():
     assert (done.stdout, done.stderr) == ("False\n", "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("arguments", "code"), [(["--help"], 0), (["evaluate", "nobody"], 2)])
 def test_help_and_errors_survive_a_closed_pipe(arguments, code):
     with running("-m", "snakelab", *arguments) as process:

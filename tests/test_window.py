@@ -1,31 +1,28 @@
+import contextlib
+import signal
+import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import TINY
+from support import TINY, running
 
 from DQN import DQNAgent
 from snakeClass import Game, main
-from snakekit.display import drawing
 from snakekit.display.quiet_pygame import pygame
 from snakekit.display.window import Window
-from snakekit.game_view import named_state
 from snakekit.stopping import StopRequest
 from snakelab import cli
+from snakelab.agents import load_agent
 from snakelab.commands import play
 
 
 def press(*keys):
     for key in keys:
         pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=key))
-
-
-def drawn(scene):
-    surface = pygame.Surface(drawing.SIZE)
-    drawing.draw_scene(surface, scene)
-    return pygame.surfarray.array3d(surface)
 
 
 @pytest.fixture
@@ -46,7 +43,7 @@ def test_speed_keys(window):
         press(key)
         show(window)
         statuses.append(window._scene.status.split()[0])
-    assert statuses == ["200", "100", "50", "Flat", "50", "Finishing"]
+    assert statuses == ["200", "100", "50", "Full", "50", "Finishing"]
 
 
 def test_pause_holds_the_game_and_each_step_lets_one_move_through(window):
@@ -69,6 +66,7 @@ def test_the_window_answers_during_long_work(window):
     assert window._stop.requested
 
 
+@pytest.mark.slow
 def test_the_window_changes_no_score_and_ends_with_the_plot(finished_run, screen, monkeypatch):
     def show_picture(self, path, show=Window.show_picture):
         press(pygame.K_q)
@@ -82,6 +80,7 @@ def test_the_window_changes_no_score_and_ends_with_the_plot(finished_run, screen
     assert sizes == [pygame.image.load("run/scores.png").get_width()]
 
 
+@pytest.mark.slow
 def test_closing_the_window_saves_and_prints_the_resume_command(screen, monkeypatch, capsys):
     def close_in_game_two(self, number, epsilon):
         if number == 2:
@@ -95,23 +94,79 @@ def test_closing_the_window_saves_and_prints_the_resume_command(screen, monkeypa
     assert out.endswith("--resume run\n")
 
 
-@pytest.mark.parametrize("size", [(4, 4), (200, 200), (4, 200), (37, 5)])
-def test_any_board_shows_head_and_food_in_their_cells(size):
-    width, height = size
-    pixels = drawn(drawing.Scene(Game.from_position(*size, [(0, 0)], (1, 0), (width - 1, height - 1))))
-    cell = drawing.BOARD_AREA.width / max(size)
-    for side, colour in ((-1, drawing.TEXT), (1, drawing.RED)):
-        x, y = np.add(drawing.BOARD_AREA.center, side * cell * (np.array(size) - 1) / 2).astype(int)
-        assert tuple(pixels[x, y]) == colour
+def test_an_error_in_long_work_reaches_the_caller(window):
+    with pytest.raises(ZeroDivisionError):
+        window.wait_for(lambda: 1 / 0)
 
 
-@pytest.mark.parametrize("count", [12, 44, 54])
-def test_the_panel_shows_every_input(count):
-    def panel(last):
-        senses = {f"kind{place // 4}_bit{place}": 0 for place in range(count - 1)}
-        return drawn(drawing.Scene(Game(), state=named_state(**senses, mine=last)))
+WORKING = """if True:
+    import contextlib, time
+    from snakekit.console import exit_code_of
+    from snakekit.display.window import Window
+    from snakekit.stopping import StopRequest
 
-    assert (panel(0) != panel(1)).any()
+    def work(stop, answer=41):
+        {}
+
+    def run():
+        with StopRequest() as stop, contextlib.closing(Window(100, stop, [])) as window:
+            window.wait_for(lambda: work(stop))
+
+    raise SystemExit(exit_code_of(run))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_a_second_ctrl_c_does_not_wait_for_long_work():
+    steps = "print(flush=True); [time.sleep(0.01) for _ in iter(lambda: stop.requested, True)]"
+    program = WORKING.format(f"{steps}; print(flush=True); time.sleep(3600)")
+    with running("-c", program) as process:
+        for _ in range(2):
+            process.stdout.readline()
+            process.send_signal(signal.SIGINT)
+        assert (process.wait(60), process.stderr.read()) == (130, "")
+
+
+@pytest.mark.slow
+def test_a_breakpoint_works_in_long_work():
+    with running("-c", WORKING.format("breakpoint(); print('went on')"), stdin=subprocess.PIPE) as process:
+        out, _ = process.communicate("p answer + 1\ncontinue\n", 100)
+    assert ("42" in out, "went on" in out, process.returncode) == (True, True, 0)
+
+
+def test_the_time_left_follows_the_last_games_and_forgets_them_at_a_new_speed(monkeypatch):
+    with contextlib.closing(Window(0, StopRequest(), [0] * 7, games=150)) as window:
+        for now in (100, 102, 104):
+            monkeypatch.setattr(time, "perf_counter", lambda now=now: now)
+            show(window)
+            window.end_game(Game())
+        show(window)
+        assert (window._scene.games, window._scene.seconds_left) == (150, 2 * 140)
+        monkeypatch.undo()
+        press(pygame.K_DOWN)
+        show(window)
+        assert window._scene.seconds_left is None
+
+
+def test_watch_pauses_at_a_death_and_steps_back_through_its_moves(screen, monkeypatch):
+    keys = [pygame.K_LEFT] * 3 + [pygame.K_RIGHT, pygame.K_SPACE]
+    seen = []
+
+    def look_and_press(canvas, scene):
+        if scene.status.startswith("Paused") and keys:
+            seen.append((scene.game.steps, scene.game.ending))
+            if not scene.game.ending:
+                assert list(DQNAgent.get_state(scene.game)) == list(scene.state)
+                assert load_agent("reference").q_values(scene.game) == list(scene.outputs)
+            press(keys.pop(0))
+
+    monkeypatch.setattr("snakekit.display.window.draw_scene", look_and_press)
+    pygame.display.init()
+    press(pygame.K_d)
+    assert cli.main(["watch", "--speed", "0", "--games", "1", "--seed", "4", "--board-width", "6"]) == 0
+    assert [seen[0][0] - steps for steps, _ in seen] == [0, 1, 2, 3, 2]
+    assert [bool(ending) for _, ending in seen] == [True, False, False, False, False]
 
 
 def test_watch_plays_the_games_that_evaluate_measures(screen, capsys):

@@ -26,9 +26,9 @@ def open_window(
     if display and has_screen():
         from snakekit.display.window import Window
 
-        with contextlib.closing(Window(speed, stop, scores)) as window:
+        with contextlib.closing(Window(speed, stop, scores, games)) as window:
             yield window
     else:
         if display:
-            say("There is no screen here, so the run goes flat out without a window, and saves its plot.")
+            say("There is no screen here, so the run goes at full speed without a window, and saves its plot.")
         yield BaseWindow()

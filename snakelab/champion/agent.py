@@ -32,6 +32,8 @@ def q_values_of(forecasts: np.ndarray, safe: np.ndarray, penalty: float = LOSS_P
 class Champion(Agent):
     """Makes the move with the highest Q-value, among those that aren't fatal at once."""
 
+    estimates_return = False  # its Q-values do not count the rewards of DQN.py, so `explain` cannot check them
+
     def __init__(self, network: Network, path: Path, game: Game) -> None:
         self._names = tuple(network.senses or ())
         if self._names not in SENSE_NAMES.values() or (network.sizes[0], network.sizes[-1]) != (len(self._names), 2):

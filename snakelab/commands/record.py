@@ -2,18 +2,19 @@
 
 import io
 import math
-from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import GifImagePlugin, Image
 
-from snakeClass import Game, Settings
+from snakeClass import Settings
 from snakekit.console import UserError, say
 from snakekit.display.drawing import BOARD_AREA, SIZE, Scene, draw_scene
+from snakekit.display.positions import snapshot
 from snakekit.display.quiet_pygame import pygame
 from snakekit.storage.files import check_new_file, write_atomically
-from snakelab.base_agent import Agent
+from snakelab.agents import load_agent
 from snakelab.measure import moves, numbered_game
 
 _FRAME_MS = 60
@@ -22,43 +23,56 @@ _CANVAS = (SIZE[0], BOARD_AREA.bottom + 24)  # the window without its row of key
 _UNCHANGED = 255  # the palette's transparent entry
 
 
-def record(agent: Agent, settings: Settings, out: Path, seconds: float) -> None:
-    """Play once to learn the game's length, then again to draw only the frames that fit."""
+def record(agent: Any, seconds: float = 15, **settings: Any) -> bytes:
+    """One game of an agent, or of the one that a name or path gives, as a GIF. `settings` are such as `seed=1`."""
+    chosen = Settings(**{"seed": 0, **settings})
+    if isinstance(agent, str | Path):
+        agent = load_agent(agent, chosen.seed, chosen.new_game())
+    return _gif(_scenes(agent, chosen, seconds))
+
+
+def save_recording(agent: Any, settings: Settings, out: Path, seconds: float) -> None:
     if out.suffix.lower() != ".gif":
         raise UserError(f"--out is {out}, but must end in .gif.")
     check_new_file(out)
-    played = numbered_game(settings, 1)
-    actions = bytes(moves(played, agent.act))
-    stride = math.ceil(len(actions) / ((1000 * seconds - _LAST_FRAME_MS) // _FRAME_MS))
-    canvas, scores = pygame.Surface(_CANVAS), list[int]()
-
-    def picture(game: Game, action: int | None) -> Image.Image:
-        scene = Scene(game, action=action, scores=scores, scores_title="SCORE AS THE GAME GOES")
-        scene.state, scene.outputs = agent.view(game)
-        scene.status = f"move {game.steps:,} of {len(actions):,}"
-        draw_scene(canvas, scene)
-        return Image.frombytes("RGB", _CANVAS, pygame.image.tobytes(canvas, "RGB"))
-
-    def frames() -> Iterator[tuple[Image.Image, int]]:
-        game = numbered_game(settings, 1)
-        for action in moves(game, lambda game: actions[game.steps]):
-            if game.steps % stride == 0:
-                scores.append(game.score)
-                yield picture(game, action), _FRAME_MS
-        yield picture(game, None), _LAST_FRAME_MS
-
-    write_atomically(out, _gif(frames(), [picture(numbered_game(settings, 1), actions[0]), picture(played, None)]))
+    scenes = _scenes(agent, settings, seconds)
+    write_atomically(out, _gif(scenes))
+    game, stride = scenes[-1].game, scenes[1].game.steps
     pace = "every move" if stride == 1 else f"one move in {stride}"
-    say(f"Saved {out}: score {played.score} in {played.steps:,} moves ({played.ending}), showing {pace}.")
+    say(f"Saved {out}: score {game.score} in {game.steps:,} moves ({game.ending}), showing {pace}.")
 
 
-def _gif(frames: Iterable[tuple[Image.Image, int]], samples: list[Image.Image]) -> bytes:
+def _scenes(agent: Any, settings: Settings, seconds: float) -> list[Scene]:
+    """Play a game, and keep as many evenly spaced moves as fit in the time, and its end."""
+    most = max(1, int(1000 * seconds - _LAST_FRAME_MS) // _FRAME_MS)
+    game, scenes, stride = numbered_game(settings, 1), [], 1
+    for action in moves(game, agent.act):
+        if game.steps % stride == 0:
+            scenes.append(Scene(snapshot(game), 1, *agent.view(game)[:2], action))
+        if len(scenes) > 16 * most:  # a long game must not fill the memory
+            scenes, stride = scenes[::2], 2 * stride
+    scenes = [*scenes[:: math.ceil(len(scenes) / most)], Scene(game, 1, *agent.view(game)[:2])]
+    scores = [scene.game.score for scene in scenes]
+    for count, scene in enumerate(scenes, 1):
+        scene.scores, scene.scores_title = scores[:count], "SCORE AS THE GAME GOES"
+        scene.status = f"move {scene.game.steps:,} of {game.steps:,}"
+    return scenes
+
+
+def _picture(scene: Scene) -> Image.Image:
+    canvas = pygame.Surface(_CANVAS)
+    draw_scene(canvas, scene)
+    return Image.frombytes("RGB", _CANVAS, pygame.image.tobytes(canvas, "RGB"))
+
+
+def _gif(scenes: list[Scene]) -> bytes:
     """Encode frame by frame, keeping only changed pixels. Pillow's own writer holds every frame at once."""
-    sheet = Image.fromarray(np.vstack([np.asarray(sample) for sample in samples]))
-    palette = sheet.quantize(_UNCHANGED, Image.Quantize.MAXCOVERAGE)
+    sheet = Image.fromarray(np.vstack([_picture(scene) for scene in scenes[:: -1 - len(scenes) // 6]]))
+    palette = sheet.quantize(_UNCHANGED, Image.Quantize.MAXCOVERAGE, kmeans=1)
     content, before = io.BytesIO(), None
-    for picture, milliseconds in frames:
-        frame = picture.quantize(palette=palette, dither=Image.Dither.NONE)
+    for scene in scenes:
+        frame = _picture(scene).quantize(palette=palette, dither=Image.Dither.NONE)
+        milliseconds = _LAST_FRAME_MS if scene is scenes[-1] else _FRAME_MS
         pixels = np.asarray(frame)
         if before is None:
             frame.putpalette([*(palette.getpalette() or []), *[0] * 768][:768])

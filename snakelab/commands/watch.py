@@ -1,18 +1,24 @@
-"""Greedy play in the training window."""
+"""An agent plays in the window, without learning or exploring."""
+
+import contextlib
 
 from snakeClass import Settings
 from snakekit.console import UserError, say
-from snakekit.display.screen import has_screen, open_window
+from snakekit.display.screen import has_screen
+from snakekit.display.window import WatchWindow
 from snakekit.stopping import StopRequest
 from snakelab.base_agent import Agent
 from snakelab.measure import moves, numbered_game
+
+UNTIL_QUIT = 1_000_000  # games
 
 
 def watch(agent: Agent, settings: Settings) -> int:
     if not has_screen():
         raise UserError("There is no screen here to watch on. Make a GIF with `record`, or use `evaluate`.")
     agent.view(settings.new_game())  # a champion compiles now, and not while the window waits
-    with StopRequest() as stop, open_window(True, settings.speed, stop, []) as window:
+    games = None if settings.games == UNTIL_QUIT else settings.games
+    with StopRequest() as stop, contextlib.closing(WatchWindow(settings.speed, stop, games)) as window:
         for number in range(1, settings.games + 1):
             game = numbered_game(settings, number)
             window.start_game(number)

@@ -1,0 +1,128 @@
+"""What `explain` finds out: it plays games, and counts what the agent saw, expected and did."""
+
+import itertools
+from collections import Counter, deque
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from snakeClass import Game, Player, Settings
+from snakekit.display.positions import snapshot
+from snakekit.game_view import ACTIONS, Cell, names_of
+from snakelab.measure import numbered_game
+
+LAST_MOVES = (12, 6, 3, 2, 1)  # those of a filmstrip, counted back from the end
+HEADINGS = {"up": (0, -1), "right": (1, 0), "down": (0, 1), "left": (-1, 0)}
+DANGERS = ((), (0,), (2,), (1,), (0, 2), (0, 1), (2, 1))  # the fatal actions; with all three there is no choice
+AROUND = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]  # where the head may be, seen from the food
+AVOIDABLE, TRAPPED = "crashed with a safe move at hand", "crashed with no safe move left"
+_ELEVEN_BITS = (
+    *("danger_straight", "danger_right", "danger_left", "moving_left", "moving_right", "moving_up", "moving_down"),
+    *("food_left", "food_right", "food_up", "food_down"),
+)
+_MOST_BITS = 24  # with more, states seldom come twice
+
+Bits = tuple[str, ...]  # a state, as the names of its inputs that are 1
+
+
+class Move(NamedTuple):
+    game: Game  # just before the move
+    bits: Bits | None  # None where the state is not a few bits
+    q_values: list[float]
+    action: int
+
+
+class Episode(NamedTuple):
+    number: int
+    score: int
+    ending: str
+    fate: str  # the ending, but a crash is AVOIDABLE or TRAPPED
+    last_moves: list[Move]
+    chosen_q: list[float]  # for each move; empty for a scripted baseline
+    meals: list[bool]  # for each move
+
+
+class Arrow(NamedTuple):
+    """The policy in one state."""
+
+    step: Cell  # on the board
+    is_fatal: bool
+    was_seen: bool
+
+
+@dataclass
+class Facts:
+    episodes: list[Episode] = field(default_factory=list)
+    visits: Counter[Bits | None] = field(default_factory=Counter)
+    first_visit: dict[Bits | None, Move] = field(default_factory=dict)
+    follows_bits: bool = True  # the state is a few bits, and the same bits always led to the same move
+    is_softmax: bool = True
+
+    @property
+    def crashes(self) -> Counter[Bits | None]:
+        return Counter(game.last_moves[-1].bits for game in self.episodes if game.fate in (AVOIDABLE, TRAPPED))
+
+
+def play_and_count(agent: Any, settings: Settings, enough_moves: float) -> Facts:
+    """Play the games that `evaluate` would, but start no new one after `enough_moves`."""
+    facts = Facts()
+    while len(facts.episodes) < settings.games and facts.visits.total() < enough_moves:
+        number = len(facts.episodes) + 1
+        game, recent, chosen_q, meals = numbered_game(settings, number), deque[Move](maxlen=max(LAST_MOVES)), [], []
+        while not game.ending:
+            recent.append(move := _ask(agent, game))
+            facts.visits[move.bits] += 1
+            first = facts.first_visit.setdefault(move.bits, move)
+            facts.follows_bits &= move.bits is not None and move.action == first.action
+            if move.q_values:
+                facts.is_softmax &= min(move.q_values) >= 0 and abs(sum(move.q_values) - 1) < 1e-4
+                chosen_q.append(move.q_values[move.action])
+            game.step(move.action)
+            meals.append(game.player.just_ate)
+        fatal = [bool(move.game.danger(action)) for action in ACTIONS]
+        fate = TRAPPED if all(fatal) else AVOIDABLE if fatal[move.action] else game.ending
+        facts.episodes.append(Episode(number, game.score, game.ending, fate, list(recent), chosen_q, meals))
+    return facts
+
+
+def _ask(agent: Any, game: Game) -> Move:
+    (state, q_values), action = agent.view(game)[:2], agent.act(game)
+    bits = None
+    if np.size(state) <= _MOST_BITS and set(values := np.ravel(state).tolist()) <= {0, 1}:
+        bits = tuple(itertools.compress(names_of(state), values))
+    return Move(snapshot(game), bits, [float(value) for value in q_values], int(action))
+
+
+def policy_of(agent: Any, facts: Facts) -> dict[tuple[Cell, tuple[int, ...], Cell], Arrow] | None:
+    """The move for each heading, danger and place around the food. None unless the 11 bits alone decide it."""
+    if not facts.follows_bits or tuple(names_of(agent.view(Game())[0])) != _ELEVEN_BITS:
+        return None
+    policy = {}
+    for heading, dangers, (x, y) in itertools.product(HEADINGS.values(), DANGERS, AROUND):
+        game = Game(9, 9)
+        head = Player([(4 + 2 * x, 4 + 2 * y)], heading)
+        game.player, game.food.position = Player([*head.body, *map(head.next_head, dangers)], heading), (4, 4)
+        move = _ask(agent, game)
+        if move.action != facts.first_visit.get(move.bits, move).action:
+            return None
+        arrow = Arrow(head.heading_after(move.action), move.action in dangers, move.bits in facts.visits)
+        policy[heading, dangers, (x, y)] = arrow
+    return policy
+
+
+def returns_of(episode: Episode, gamma: float, food_reward: float, crash_reward: float) -> list[float]:
+    """For each move: its reward, plus the discounted rewards of all later moves."""
+    rewards = [food_reward * ate for ate in episode.meals]
+    if episode.fate in (AVOIDABLE, TRAPPED):
+        rewards[-1] = crash_reward
+    return list(itertools.accumulate(reversed(rewards), lambda later, reward: reward + gamma * later))[::-1]
+
+
+def typical_deaths(facts: Facts) -> list[tuple[Episode, int]]:
+    """For each way of dying, the commonest first: the game with the middle score, and how many ended so."""
+    groups: dict[tuple[str, str], list[Episode]] = {}
+    for episode in sorted(facts.episodes, key=lambda episode: episode.score):
+        if episode.ending != "won":
+            groups.setdefault((episode.fate, episode.ending), []).append(episode)
+    return [(group[len(group) // 2], len(group)) for group in sorted(groups.values(), key=len, reverse=True)]
