@@ -6,10 +6,11 @@ import pytest
 
 from snakeClass import Game
 from snakekit.display import paint
-from snakekit.display.drawing import BOARD_AREA, SIZE, Scene, draw_scene
+from snakekit.display.drawing import BOARD_AREA, SIZE, draw_scene
 from snakekit.display.panel import split_state
 from snakekit.display.positions import walls_of
 from snakekit.display.quiet_pygame import pygame
+from snakekit.display.scene import Scene
 from snakekit.game_view import named_state
 
 ROCKS = {(0, 0), (3, 4), (19, 19)}

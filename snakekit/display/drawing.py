@@ -3,9 +3,6 @@
 import functools
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
-
-from numpy.typing import ArrayLike
 
 from snakekit.display.paint import (
     BACKGROUND,
@@ -25,6 +22,7 @@ from snakekit.display.paint import (
 from snakekit.display.panel import draw_panel
 from snakekit.display.positions import walls_of
 from snakekit.display.quiet_pygame import pygame
+from snakekit.display.scene import Scene
 from snakekit.game_view import Cell, GameView
 
 SIZE = (1020, 700)
@@ -34,33 +32,12 @@ _PANEL_AREA = pygame.Rect(608, 88, 388, 560)
 ENDINGS = {"wall": "Hit the wall", "self": "Hit itself", "starved": "Starved", "won": "The board is full!"}
 
 
-@dataclass
-class Scene:
-    """Everything in one frame."""
-
-    game: GameView
-    number: int = 1
-    state: ArrayLike = ()
-    outputs: Sequence[float] = ()
-    action: int | None = None
-    epsilon: float | None = None  # None outside training
-    games: int | None = None  # in the whole run
-    seconds_left: float | None = None
-    scores: Sequence[int] = ()
-    scores_title: str = "SCORES SO FAR"
-    highest: int = 0
-    status: str = ""
-    keys: Sequence[tuple[str, str]] = ()
-
-
 def draw_scene(surface: pygame.Surface, scene: Scene) -> None:
     surface.fill(BACKGROUND)
     _draw_header(surface, scene)
     draw_board(surface, BOARD_AREA, scene.game)
     if surface.get_width() > _PANEL_AREA.left:
-        title = scene.scores_title + (": LOW IS NORMAL AT FIRST" if scene.epsilon else "")
-        highest = max(scene.highest, scene.game.score)
-        draw_panel(surface, _PANEL_AREA, scene.state, scene.outputs, scene.action, scene.scores, title, highest)
+        draw_panel(surface, _PANEL_AREA, scene)
     _draw_keys(surface, scene.keys)
 
 
@@ -78,8 +55,8 @@ def _draw_header(surface: pygame.Surface, scene: Scene) -> None:
         write(surface, rest, 22, FAINT, topleft=(box.right + 6, 51))
     right = surface.get_width() - 24
     if scene.epsilon:
-        exploring = f"Still exploring: {max(scene.epsilon, 0.01):.0%} of its moves are random"
-        write(surface, exploring, 24, GOLD, topright=(right, 18))
+        percent = round(100 * scene.epsilon, 0 if scene.epsilon >= 0.01 else 2)
+        write(surface, f"Still exploring: {percent:g}% of its moves are random", 24, GOLD, topright=(right, 18))
     write(surface, scene.status, 24, TEXT, topright=(right, 50))
 
 
@@ -121,8 +98,9 @@ def draw_board(surface: pygame.Surface, area: pygame.Rect, game: GameView) -> py
         for side in (-90, 90):
             eye = squares[0].center + forward * 0.15 + forward.rotate(side) * 0.2
             pygame.draw.circle(surface, BACKGROUND, eye, cell * 0.1)
-    if game.ending:
-        draw_banner(surface, board.center, ENDINGS.get(game.ending, game.ending))
+    if game.ending:  # in the other half than the head, so that it doesn't hide what happened
+        y = board.centery + (1 if squares[0].centery < board.centery else -1) * board.height // 4
+        draw_banner(surface, (board.centerx, y), ENDINGS.get(game.ending, game.ending))
     return board
 
 

@@ -4,13 +4,13 @@ import functools
 import itertools
 import math
 import re
-from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from snakekit.display.paint import BACKGROUND, BLUE, CARD, FAINT, GOLD, GREEN, OFF, RED, TEAL, TEXT, TILE, write
 from snakekit.display.quiet_pygame import pygame
+from snakekit.display.scene import Scene
 from snakekit.game_view import names_of
 
 MOVES = ("straight", "right", "left")
@@ -21,23 +21,14 @@ _DIM_BLUE, _DIM_RED = (48, 92, 160), (140, 56, 68)
 Inputs = list[tuple[str, float]]
 
 
-def draw_panel(
-    surface: pygame.Surface,
-    area: pygame.Rect,
-    state: ArrayLike,
-    q_values: Sequence[float],
-    action: int | None,
-    scores: Sequence[int],
-    scores_title: str,
-    highest: int,
-) -> None:
+def draw_panel(surface: pygame.Surface, area: pygame.Rect, scene: Scene) -> None:
     def card(top: int, height: int, title: str) -> pygame.Rect:
         """Draw a titled box, and return the room inside it."""
         pygame.draw.rect(surface, CARD, (area.x, area.y + top, area.width, height), border_radius=10)
         write(surface, title, 18, FAINT, topleft=(area.x + 16, area.y + top + 12))
         return pygame.Rect(area.x + 16, area.y + top + 34, area.width - 32, height - 44)
 
-    planes, inputs = split_state(state)
+    planes, inputs = split_state(scene.state)
     groups = [(word, list(row)) for word, row in itertools.groupby(inputs, lambda pair: pair[0].split("_")[0])]
     is_few = not planes and len(groups) <= 6 and all(len(row) <= 4 for _, row in groups)
     height = 190 if is_few else 324
@@ -50,8 +41,9 @@ def draw_panel(
         _draw_planes(surface, pygame.Rect(room.x, room.y, room.width, room.height - chips_height), planes)
         top = room.bottom - chips_height if planes else room.y
         _draw_chips(surface, pygame.Rect(room.x, top, room.width, chips_height), inputs, lines)
-    _draw_q_values(surface, card(height + 10, 132, "WHAT IT THINKS OF EACH MOVE: Q"), q_values, action)
-    _draw_scores(surface, card(height + 152, area.height - height - 152, scores_title), scores, highest)
+    _draw_q_values(surface, card(height + 10, 132, "WHAT IT THINKS OF EACH MOVE: Q"), scene)
+    title = scene.scores_title + (": LOW IS NORMAL AT FIRST" if (scene.epsilon or 0) > 0.05 else "")
+    _draw_scores(surface, card(height + 152, area.height - height - 152, title), scene)
 
 
 def split_state(state: ArrayLike) -> tuple[dict[str, np.ndarray], Inputs]:
@@ -123,7 +115,7 @@ def _draw_planes(surface: pygame.Surface, area: pygame.Rect, planes: dict[str, n
     def slot(columns: int) -> tuple[int, int]:
         return area.width // columns - 6, area.height // math.ceil(len(planes) / columns) - 22
 
-    columns = max(range(1, len(planes) + 1), key=lambda columns: (min(slot(columns)), columns))
+    columns = max(range(1, len(planes) + 1), key=lambda columns: (min(slot(columns)) // 16, columns))
     width, height = (max(1, side) for side in slot(columns))
     for place, (name, plane) in enumerate(planes.items()):
         x, y = area.x + place % columns * (width + 6), area.y + place // columns * (height + 22)
@@ -139,9 +131,10 @@ def _draw_planes(surface: pygame.Surface, area: pygame.Rect, planes: dict[str, n
         surface.blit(picture, picture.get_rect(midtop=(x + width // 2, y + 15)))
 
 
-def _draw_q_values(surface: pygame.Surface, area: pygame.Rect, q_values: Sequence[float], chosen: int | None) -> None:
-    """Bars from a marked zero, on a scale of 1, 2, 5, 10 and so on, which seldom has to change."""
-    largest = max([1, *(abs(value) for value in q_values if math.isfinite(value))])
+def _draw_q_values(surface: pygame.Surface, area: pygame.Rect, scene: Scene) -> None:
+    """Bars from a marked zero, on a scale of 1, 2, 5, 10 and so on."""
+    q_values, chosen = scene.outputs, scene.action
+    largest = max([scene.q_scale, *(abs(value) for value in q_values if math.isfinite(value))])
     power = 10 ** math.floor(math.log10(largest))
     limit = next(step * power for step in (1, 2, 5, 10) if step * power >= largest)
     zero, reach = area.x + 188, 100
@@ -154,8 +147,8 @@ def _draw_q_values(surface: pygame.Surface, area: pygame.Rect, q_values: Sequenc
         value = q_values[action] if len(q_values) else math.nan
         if value == -math.inf:  # how a champion marks a move that it may not choose
             write(surface, "fatal", 22, RED, midright=(area.right, y))
-        elif math.isfinite(value):
-            length = round(reach * value / limit)
+        elif len(q_values):
+            length = round(reach * value / limit) if math.isfinite(value) else 0
             shades = (TEAL, GREEN) if value > 0 else (_DIM_RED, RED)
             surface.fill(shades[int(action == chosen)], (zero + min(0, length), y - 8, abs(length), 16))
             write(surface, f"{value:.3f}" if abs(value) < 100 else f"{value:.4g}", 22, colour, midright=(area.right, y))
@@ -167,10 +160,10 @@ def _draw_q_values(surface: pygame.Surface, area: pygame.Rect, q_values: Sequenc
             write(surface, "random move", 18, GOLD, topright=(area.right, area.y - 22))
 
 
-def _draw_scores(surface: pygame.Surface, area: pygame.Rect, scores: Sequence[int], highest: int) -> None:
+def _draw_scores(surface: pygame.Surface, area: pygame.Rect, scene: Scene) -> None:
     """A bar for each game or, where there are more games than pixels, for the mean of several."""
     chart = pygame.Rect(area.x + 32, area.y + 4, area.width - 32, area.height - 8)
-    top = max(highest, 5)
+    scores, top = scene.scores, max(scene.highest, scene.game.score, 5)
     for value, y in ((top, chart.top), (0, chart.bottom)):
         pygame.draw.line(surface, OFF, (chart.left, y), (chart.right, y))
         write(surface, str(value), 18, FAINT, midright=(chart.left - 6, y))

@@ -14,10 +14,11 @@ from pathlib import Path
 from numpy.typing import ArrayLike
 
 from snakekit.display.base_window import BaseWindow
-from snakekit.display.drawing import SIZE, Scene, draw_scene
+from snakekit.display.drawing import SIZE, draw_scene
 from snakekit.display.paint import write
 from snakekit.display.positions import snapshot, walls_of
 from snakekit.display.quiet_pygame import pygame
+from snakekit.display.scene import Scene
 from snakekit.game_view import GameView
 from snakekit.stopping import StopRequest
 
@@ -87,6 +88,7 @@ class Window(BaseWindow):
         self._scores = list(scores)
         self._highest = max(scores, default=0)
         self._number = 1
+        self._q_scale = 1.0
         self._epsilon: float | None = None
         self._speed = speed or 100
         self._full_speed = speed == 0
@@ -100,7 +102,7 @@ class Window(BaseWindow):
         self._display.close()
 
     def start_game(self, number: int, epsilon: float | None = None) -> None:
-        self._number, self._epsilon = number, epsilon
+        self._number, self._epsilon, self._q_scale = number, epsilon, 1
 
     def show(self, game: GameView, state: ArrayLike, outputs: Sequence[float], action: int) -> None:
         self._scene = Scene(game, self._number, state, outputs, action, self._epsilon)
@@ -186,6 +188,7 @@ class Window(BaseWindow):
         if scene := self._scene:
             scene.games, scene.scores, scene.highest = self._games, self._scores, self._highest
             scene.seconds_left, scene.status, scene.keys = self._seconds_left(), self._status(), self._KEYS
+            self._q_scale = scene.hold_q_scale(self._q_scale)
             draw_scene(self._display.canvas, scene)
             self._display.flip()
         self._last_frame_at, self._drawing_seconds = start, time.perf_counter() - start

@@ -6,8 +6,9 @@ from collections import deque
 
 from snakeClass import Game, Settings
 from snakekit.console import UserError, say
-from snakekit.display.drawing import SIZE_WITHOUT_PANEL, Scene, draw_scene
+from snakekit.display.drawing import SIZE_WITHOUT_PANEL, draw_scene
 from snakekit.display.quiet_pygame import pygame
+from snakekit.display.scene import Scene
 from snakekit.display.screen import has_screen
 from snakekit.display.window import FRAME_SECONDS, Display, pressed_keys
 from snakekit.game_view import ACTIONS, STRAIGHT, Cell

@@ -10,9 +10,10 @@ from PIL import GifImagePlugin, Image
 
 from snakeClass import Settings
 from snakekit.console import UserError, say
-from snakekit.display.drawing import BOARD_AREA, SIZE, Scene, draw_scene
+from snakekit.display.drawing import BOARD_AREA, SIZE, draw_scene
 from snakekit.display.positions import snapshot
 from snakekit.display.quiet_pygame import pygame
+from snakekit.display.scene import Scene
 from snakekit.storage.files import check_new_file, write_atomically
 from snakelab.agents import load_agent
 from snakelab.measure import moves, numbered_game
@@ -48,13 +49,15 @@ def _scenes(agent: Any, settings: Settings, seconds: float) -> list[Scene]:
     game, scenes, stride = numbered_game(settings, 1), [], 1
     for action in moves(game, agent.act):
         if game.steps % stride == 0:
-            scenes.append(Scene(snapshot(game), 1, *agent.view(game)[:2], action))
+            state, q_values = agent.view(game)[:2]
+            scenes.append(Scene(snapshot(game), 1, state, q_values, action))
         if len(scenes) > 16 * most:  # a long game must not fill the memory
             scenes, stride = scenes[::2], 2 * stride
     scenes = [*scenes[:: math.ceil(len(scenes) / most)], Scene(game, 1, *agent.view(game)[:2])]
-    scores = [scene.game.score for scene in scenes]
+    scores, q_scale = [scene.game.score for scene in scenes], 1.0
     for count, scene in enumerate(scenes, 1):
         scene.scores, scene.scores_title = scores[:count], "SCORE AS THE GAME GOES"
+        q_scale = scene.hold_q_scale(q_scale)
         scene.status = f"move {scene.game.steps:,} of {game.steps:,}"
     return scenes
 
@@ -67,7 +70,7 @@ def _picture(scene: Scene) -> Image.Image:
 
 def _gif(scenes: list[Scene]) -> bytes:
     """Encode frame by frame, keeping only changed pixels. Pillow's own writer holds every frame at once."""
-    sheet = Image.fromarray(np.vstack([_picture(scene) for scene in scenes[:: -1 - len(scenes) // 6]]))
+    sheet = Image.fromarray(np.vstack([np.asarray(_picture(scene)) for scene in scenes[:: -1 - len(scenes) // 6]]))
     palette = sheet.quantize(_UNCHANGED, Image.Quantize.MAXCOVERAGE, kmeans=1)
     content, before = io.BytesIO(), None
     for scene in scenes:
