@@ -11,7 +11,7 @@ from DQN import AgentSettings, DQNAgent
 # Edit these to experiment; DQN.py has more. Each is also a flag: python snakeClass.py --games 300
 GAMES = 150  # games in a run
 DISPLAY = True  # show the window
-SPEED = 100  # moves per second in the window; 0 is flat out
+SPEED = 100  # moves per second in the window; 0 is full speed
 BOARD_WIDTH = 20  # in cells
 BOARD_HEIGHT = 20  # in cells
 SEED = None  # a whole number repeats a run exactly; None draws one and prints it
@@ -20,12 +20,13 @@ EPSILON_START = 0.4  # chance of a random move in the first game
 EPSILON_GAMES = 80  # games over which that chance falls to zero
 GROW_SHARE = None  # the board grows when the snake fills more than this share, such as 0.1; None: never
 GROW_LIMIT = 40  # a growing board stops at this many cells a side
+VARIANT = None  # another agent: a name from variants/, such as "tabular", or a file of yours, "mine.py"
 
 __all__ = ["Food", "Game", "Player", "Settings", "main", "new_agent", "train"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(AgentSettings):
+class Settings(AgentSettings, kit.WithVariant):
     """The constants of both scripts with their limits. `Settings(gamma=0.5)` overrides one."""
 
     games: int = kit.setting(GAMES, ge=1, le=1_000_000)
@@ -39,10 +40,11 @@ class Settings(AgentSettings):
     epsilon_games: int = kit.setting(EPSILON_GAMES, ge=0, le=1_000_000)
     grow_share: float | None = kit.setting(GROW_SHARE, gt=0, le=1)
     grow_limit: int = kit.setting(GROW_LIMIT, ge=4, le=200)
+    variant: str | None = kit.setting(VARIANT)
 
     def new_game(self, seed: int | str | None = None) -> "Game":
         size = self.board_width, self.board_height
-        return Game(*size, seed, grow_share=self.grow_share, grow_limit=self.grow_limit)
+        return (self.game_class or Game)(*size, seed, grow_share=self.grow_share, grow_limit=self.grow_limit)
 
     def epsilon(self, games_finished: int) -> float:
         """The chance of a random move, which falls in a straight line to zero."""
@@ -50,8 +52,8 @@ class Settings(AgentSettings):
             return 0.0
         return self.epsilon_start * (1 - games_finished / self.epsilon_games)
 
-    def first_state(self) -> object:
-        return DQNAgent.get_state(self.new_game())
+    def get_state(self, game: "Game") -> object:
+        return (self.agent_class or DQNAgent).get_state(game)
 
 
 class Player:
@@ -78,7 +80,7 @@ class Player:
         step_x, step_y = self.heading_after(action)
         return x + step_x, y + step_y
 
-    def _move(self, action: int, food: kit.Cell) -> None:
+    def move(self, action: int, food: kit.Cell) -> None:
         head = self.next_head(action)
         self.heading = self.heading_after(action)
         self.body.insert(0, head)
@@ -93,11 +95,7 @@ class Food:
 
     def __init__(self, position: kit.Cell, seed: int | str | None = None) -> None:
         self.position = position
-        self._random = random.Random(seed)
-
-    def _move_to_free_cell(self, width: int, height: int, taken: set[kit.Cell]) -> None:
-        while self.position in taken:  # drawing until it fits gives every free cell the same chance
-            self.position = self._random.randrange(width), self._random.randrange(height)
+        self.random = random.Random(seed)
 
 
 class Game:
@@ -117,13 +115,13 @@ class Game:
         # On 20x20 the snake starts at (8, 10) and the food at (11, 9), as in the study. Other boards scale that.
         self.player = Player([(8 * self.width // 20, self.height // 2)], heading=(1, 0))
         self.food = Food((11 * self.width // 20, 9 * self.height // 20), seed)
-        self.food._move_to_free_cell(self.width, self.height, self.player.cells)
         self.score = 0
         self.steps = 0
         self.hunger = 0  # moves since the last meal
         self.ending: str | None = None  # later "wall", "self", "starved" or "won"
         self.grow_share = grow_share
         self.grow_limit = grow_limit
+        self.place_food()
 
     @classmethod
     def from_position(
@@ -159,6 +157,17 @@ class Game:
             return "wall"
         return "self" if head in self.player.cells else None
 
+    def is_free(self, cell: kit.Cell) -> bool:
+        return cell not in self.player.cells and not self.is_wall(cell)
+
+    def is_full(self) -> bool:
+        return not any(self.is_free((x, y)) for x in range(self.width) for y in range(self.height))
+
+    def place_food(self) -> None:
+        """Move the food if its cell is taken. Drawing until it fits gives every free cell the same chance."""
+        while not self.is_free(self.food.position):
+            self.food.position = self.food.random.randrange(self.width), self.food.random.randrange(self.height)
+
     def step(self, action: int) -> None:
         """Make one move: 0 straight, 1 right, 2 left."""
         if self.ending:
@@ -168,7 +177,7 @@ class Game:
         if self.ending:
             self.player.just_ate = False
             return
-        self.player._move(action, self.food.position)
+        self.player.move(action, self.food.position)
         self.hunger += 1
         if self.player.just_ate:
             self._eat()
@@ -179,10 +188,10 @@ class Game:
         self.score += 1
         self.hunger = 0
         self._grow_board()
-        if len(self.player.body) == self.width * self.height:
+        if self.is_full():
             self.ending = "won"
         else:
-            self.food._move_to_free_cell(self.width, self.height, self.player.cells)
+            self.place_food()
 
     def _grow_board(self) -> None:
         """Add a column on the right and a row below, until the snake is within its share again."""
@@ -199,9 +208,9 @@ class Game:
 
 def new_agent(settings: Settings) -> DQNAgent:
     """An untrained agent, or the saved one that WEIGHTS names."""
-    agent = DQNAgent(settings.new_game(), settings, settings.seed)
+    agent = (settings.agent_class or DQNAgent)(settings.new_game(), settings, settings.seed)
     if settings.weights:
-        kit.load_starting_weights(agent.model, settings.weights)
+        kit.start_from_saved(agent, settings)
     return agent
 
 
@@ -216,16 +225,17 @@ def train(
         window.start_game(number, epsilon)
 
         state = agent.get_state(game)
-        while not game.ending:
-            action = agent.choose_action(state, epsilon)
-            window.show(game, state, agent.q_values(state), action)
-            game.step(action)
+        with agent.learner.looking_ahead():  # saves time, and changes no result
+            while not game.ending:
+                action = agent.choose_action(state, epsilon)
+                window.show(game, state, agent.q_values(state), action)
+                game.step(action)
 
-            reward = agent.set_reward(game)
-            next_state = agent.get_state(game)
-            agent.train_short_memory(state, action, reward, next_state, game.done)
-            agent.remember(state, action, reward, next_state, game.done)
-            state = next_state
+                reward = agent.set_reward(game)
+                next_state = agent.get_state(game)
+                agent.train_short_memory(state, action, reward, next_state, game.done)
+                agent.remember(state, action, reward, next_state, game.done)
+                state = next_state
 
         window.end_game(game)
         window.wait_for(agent.replay_new)  # runs the replay while the window keeps answering

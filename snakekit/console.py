@@ -51,7 +51,7 @@ class Unbreakable:
         try:
             print(text, end="", file=self._stream, flush=True)
         except OSError as error:
-            if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports a closed pipe as EINVAL
+            if error.errno not in (errno.EPIPE, errno.EINVAL, errno.EIO):  # a closed pipe, on Windows too, or terminal
                 raise
             os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
 
@@ -113,6 +113,8 @@ def _name_install_line(error: ModuleNotFoundError) -> str:
         line = 'pip install -e ".[cluster]"'
     elif package in ("gymnasium", "loky", "numba", "optuna", "psutil", "statsmodels", "tqdm"):
         line = 'pip install -e ".[lab]"'
+    elif package == "tensorboard":
+        line = 'pip install -e ".[tensorboard]"'
     elif package in _REQUIRED:
         line = "pip install -r requirements.txt"
     else:

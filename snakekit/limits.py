@@ -29,7 +29,13 @@ class Limits:
         low, high = (self._bounds.get(f"{side}e", self._bounds.get(f"{side}t")) for side in "gl")
         span = f" from {low}" * (low is not None) + f" to {high}" * (high is not None)
         span += "".join(f", but not {end} itself" for name, end in self._bounds.items() if name in ("gt", "lt"))
-        words = {int: "a whole number", float: "a number", bool: "True or False", str: "text, in quotes"}
+        words = {
+            int: "a whole number",
+            float: "a number",
+            int | float: "a number",
+            bool: "True or False",
+            str: "text, in quotes",
+        }
         text = words.get(self.kind, f"of the type {self.kind}") + span
         if self.is_layers:
             text = f"1 to 8 layer sizes, each{span}, such as (120, 120)"
@@ -55,6 +61,8 @@ class Limits:
             return _parts(value, self.is_layers)
         if isinstance(value, tuple) and len(value) == 1:  # a stray comma, as in `0.9,`
             value = value[0]
+        if self.kind == int | float:  # a variant's own constant: a count must stay whole, and a reward need not
+            return int(number) if (number := _number(value, whole=False)).is_integer() else number
         if self.kind in (int, float):
             return _number(value, self.kind is int)
         if self.kind is bool or (get_origin(self.kind) is Literal and isinstance(value, str)):

@@ -11,7 +11,7 @@ import textwrap
 from collections import ChainMap
 from collections.abc import Container, Mapping
 from pathlib import Path
-from typing import Any, Self, get_type_hints
+from typing import Any, ClassVar, Self, get_type_hints
 
 from snakekit.console import UserError, say
 from snakekit.limits import Limits
@@ -19,7 +19,7 @@ from snakekit.storage.files import from_json, read_json, read_text, write_json
 
 SETTINGS_FILE = "settings.json"
 # Settings that came after format 1, each with the value that repeats a run made before it existed.
-BEFORE_THEY_EXISTED: dict[str, Any] = {}
+BEFORE_THEY_EXISTED: dict[str, Any] = {"variant": None, "batch_size": 1, "compile": True}
 
 
 def setting(default: Any, **bounds: float) -> Any:
@@ -30,6 +30,16 @@ def setting(default: Any, **bounds: float) -> Any:
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Checked:
     """Base of the settings classes: an instance holds only clean values."""
+
+    _script: ClassVar[tuple[Path, bytes] | None] = None  # the file of the class, as Python loaded it
+
+    def __init_subclass__(cls) -> None:
+        constants = vars(sys.modules[cls.__module__]) if cls.__module__ in sys.modules else {}
+        file = Path(constants.get("__file__") or "")
+        cls._script = (file, file.read_bytes()) if file.is_file() else None
+        for name, field in vars(cls).items():
+            if isinstance(field, dataclasses.Field) and constants.get(name.upper(), field) is _default(field):
+                field.default_factory = functools.partial(constants.get, name.upper())  # as DQN.GAMMA = 0.5 expects
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -47,6 +57,21 @@ class Checked:
     @classmethod
     def names(cls) -> list[str]:
         return [field.name for field in dataclasses.fields(cls)]
+
+    @classmethod
+    def default_of(cls, name: str) -> Any:
+        return _default(cls.__dataclass_fields__[name])
+
+    @classmethod
+    def stale_script(cls) -> Path | None:
+        """A file of these settings that was edited after Python loaded it, as happens in a notebook."""
+        scripts = filter(None, (vars(base).get("_script") for base in cls.__mro__))
+        return next((file for file, content in scripts if file.is_file() and file.read_bytes() != content), None)
+
+    @classmethod
+    def for_saved(cls, values: dict[str, Any], path: Path) -> Any:
+        """The class that reads these saved values."""
+        return cls
 
     @classmethod
     def read_one(cls, name: str, value: Any) -> Any:
@@ -82,10 +107,10 @@ class Checked:
     @classmethod
     def load(cls, path: Path) -> Self:
         """The settings of a saved run. One that the scripts have gained since then takes its default."""
-        earlier = {name: value for name, value in BEFORE_THEY_EXISTED.items() if name in cls.names()}
-        saved = earlier | cls._checked(read_json(path), path)
-        settings = cls(**saved)
-        for name in (name for name in cls.names() if name not in saved):
+        values = {name: value for name, value in BEFORE_THEY_EXISTED.items() if name in cls.names()} | read_json(path)
+        kind = cls.for_saved(values, path)
+        settings = kind(**kind._checked(values, path))
+        for name in (name for name in kind.names() if name not in values):
             say(f"{path} has no {name.upper()}, so it takes its default, {show(getattr(settings, name))}.")
         return settings
 
@@ -103,7 +128,8 @@ class Checked:
             raise UserError(f'{path} must hold names with values, such as {{"gamma": 0.5}}.')
         if "format_version" in values:
             values = BEFORE_THEY_EXISTED | from_json(json.dumps(values), path)
-        return cls._checked({name.lower().replace("-", "_"): value for name, value in values.items()}, path)
+        values = {name.lower().replace("-", "_"): value for name, value in values.items()}
+        return cls.for_saved(values, path)._checked(values, path)
 
     @classmethod
     def _checked(cls, values: dict[str, Any], path: Path) -> dict[str, Any]:
@@ -176,5 +202,5 @@ def _constants_in(module: str) -> dict[str, tuple[str, str]]:
         source = inspect.getsource(sys.modules[module])
     except (OSError, TypeError, KeyError):
         return {}
-    found = re.findall(r"^([A-Z_]+) *=([^#\n]*)#?(.*)$", source, re.MULTILINE)
+    found = re.findall(r"^([A-Z][A-Z\d_]*)(?::[^=\n]*)? *=([^#\n]*)#?(.*)$", source, re.MULTILINE)
     return {name.lower(): (typed.strip(), comment.strip()) for name, typed, comment in found}

@@ -1,4 +1,4 @@
-"""Ctrl-C, SIGTERM and a closed window become a request that loops honour where it is safe."""
+"""Ctrl-C, SIGTERM and a closed terminal or window become a request that loops honour where it is safe."""
 
 import signal
 import threading
@@ -16,8 +16,10 @@ class StopRequest:
 
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                self._old_handlers[number] = signal.signal(number, self._on_signal)
+            for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):  # the last two: a closed terminal
+                number = getattr(signal, name, None)
+                if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):  # as under nohup
+                    self._old_handlers[number] = signal.signal(number, self._on_signal)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -26,6 +28,8 @@ class StopRequest:
 
     def _on_signal(self, number: int, _: FrameType | None) -> None:
         if self.exit_code:
+            if signal.Signals(number).name == "SIGHUP":  # the terminal and the shell each send one
+                return
             raise KeyboardInterrupt
         self.requested = True
         self.exit_code = 128 + number

@@ -1,6 +1,8 @@
 """What every command may ask of an agent."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,10 @@ from snakeClass import Game
 
 class Agent:
     """A player that neither learns nor explores."""
+
+    trained_with: Mapping[str, Any] = MappingProxyType({})  # the settings of its training, if its file has them
+    notes: Sequence[str] = ()  # what had to be assumed in loading it
+    games_at_once = 250  # that it may be asked to play side by side
 
     def act(self, game: Game) -> int:
         """The move to make: 0 straight, 1 right, 2 left."""

@@ -8,13 +8,14 @@ from typing import Any
 from snakeClass import Settings
 from snakekit.console import Parser, exit_code_of, say
 from snakekit.limits import Limits
-from snakekit.run.flow import add_folder_flags, with_seed
-from snakelab.agents import load_agent
+from snakekit.run.flow import add_folder_flags
+from snakekit.storage.files import expand_wildcards
 from snakelab.champion.settings import ChampionSettings
+from snakelab.commands.players import player, settings_for
 from snakelab.studies.designs import NEVER_VARIED, SEARCHED, STUDIES
 
 _AGENT = "a file, a run folder, a shipped agent (reference, tuned, champion), or a baseline (random, greedy)"
-_BOARD = ("board_width", "board_height", "grow_share", "grow_limit")
+_BOARD = ("board_width", "board_height", "grow_share", "grow_limit", "variant")
 _EXAMPLES = {
     "watch": ["", "runs/my-run --board-width 30 --board-height 30"],
     "evaluate": ["reference greedy --games 1000 --seed 1", "runs/my-run --json"],
@@ -30,7 +31,8 @@ _EXAMPLES = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     def run() -> int:
-        parser = _parser()
+        asked = Settings.asked_for_in(arguments)
+        parser = _parser(Settings.with_variant(getattr(asked, "variant", Settings.default_of("variant"))))
         flags = parser.parse_args(arguments)
         if flags.command is None:
             say(parser.format_help())
@@ -43,22 +45,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _watch(flags: argparse.Namespace) -> int:
     from snakelab.commands.watch import watch
 
-    settings = _settings(flags)
-    return watch(load_agent(flags.agent, settings.seed, settings.new_game()), settings)
+    settings = settings_for(flags, [flags.agent])
+    return watch(player(flags.agent, flags, settings), settings)
 
 
 def _evaluate(flags: argparse.Namespace) -> None:
-    settings = _settings(flags)
+    settings = settings_for(flags, names := expand_wildcards(flags.agents))
     from snakelab.commands.evaluate import evaluate
 
-    evaluate(flags.agents, settings, flags.json)
+    evaluate(names, lambda name: player(name, flags, settings), settings, flags.json)
 
 
 def _explain(flags: argparse.Namespace) -> None:
-    settings = _settings(flags)
+    settings = settings_for(flags, [flags.agent])
     from snakelab.commands.explain import GAMES, run_explain
 
-    agent = load_agent(flags.agent, settings.seed, settings.new_game())
+    agent = player(flags.agent, flags, settings)
     all_games = "games" in flags
     run_explain(
         agent, flags.agent, settings if all_games else settings.but(games=GAMES), all_games, flags.out, flags.json
@@ -66,14 +68,14 @@ def _explain(flags: argparse.Namespace) -> None:
 
 
 def _record(flags: argparse.Namespace) -> None:
-    settings = _settings(flags)
+    settings = settings_for(flags, [flags.agent])
     from snakelab.commands.record import save_recording
 
-    save_recording(load_agent(flags.agent, settings.seed, settings.new_game()), settings, flags.out, flags.seconds)
+    save_recording(player(flags.agent, flags, settings), settings, flags.out, flags.seconds)
 
 
 def _play(flags: argparse.Namespace) -> int:
-    settings = _settings(flags)
+    settings = settings_for(flags, [])
     from snakelab.commands.play import play
 
     return play(settings)
@@ -101,11 +103,8 @@ def _champion(flags: argparse.Namespace) -> int:
     return train_champion(flags)
 
 
-def _settings(flags: argparse.Namespace) -> Settings:
-    return with_seed(Settings(**Settings.given_in(flags)))
-
-
-def _parser() -> Parser:
+def _parser(kind: Any) -> Parser:
+    """`kind` is the settings class, with the constants of the variant that was asked for."""
     parser = Parser(
         prog="python -m snakelab",
         description="Use trained Snake agents, and run experiments over many seeds.",
@@ -120,8 +119,9 @@ def _parser() -> Parser:
             description=f"{text[0].upper()}{text[1:]}.",
             epilog=_examples(name),
         )
-        sub.set_defaults(run=run)
-        Settings.add_flags(sub, settings)
+        sub.set_defaults(run=run, kind=kind)
+        own = [name for name in kind.names() if name not in Settings.names()]
+        kind.add_flags(sub, [*settings, *own] if settings else ())
         return sub
 
     _add_playing_commands(command)
@@ -160,6 +160,9 @@ def _add_playing_commands(command: Callable[..., Any]) -> None:
     play.add_argument("--speed", **_number(1, 30, 8, "moves per second", whole=False))
     for sub in (watch, record, play):
         sub.add_argument("--seed", default=None, metavar="S", help="decides where the food lands [a new one]")
+
+    for sub in (watch, evaluate, explain, record):
+        sub.add_argument("--saved-code", action="store_true", help="run the copy of the code in each run folder")
 
     plot = command("plot", _plot, "draw several runs' curves in one figure")
     plot.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a run folder, scores.csv or console log")

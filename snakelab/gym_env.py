@@ -1,6 +1,7 @@
 """`gymnasium.make("snakelab:Snake-v0")`: the same `Game`, for other learners. It needs no TensorFlow."""
 
 import time
+from types import SimpleNamespace
 from typing import Any, ClassVar
 
 import gymnasium
@@ -8,8 +9,9 @@ import numpy as np
 from gymnasium import spaces
 
 from DQN import DQNAgent
-from snakeClass import Settings
+from snakeClass import Settings, new_agent
 from snakekit.game_view import ACTIONS
+from snakekit.source import uses_only_settings
 from snakekit.stopping import StopRequest
 
 _PICTURE_SIZE = (480, 480)
@@ -45,10 +47,12 @@ class SnakeEnv(gymnasium.Env[np.ndarray, Any]):
             "crash_reward": crash_reward,
         }
         self._settings = Settings(
-            grow_share=None, **{name: value for name, value in given.items() if value is not None}
+            grow_share=None, weights=None, **{name: value for name, value in given.items() if value is not None}
         )
-        self._rewarder = DQNAgent.__new__(DQNAgent)  # an agent without a network, for its set_reward
-        self._rewarder.settings = self._settings
+        # Building an agent loads TensorFlow, so that is left out where set_reward reads only its settings.
+        self._set_reward = (self._settings.agent_class or DQNAgent).set_reward
+        needs_agent = not uses_only_settings(self._set_reward)
+        self._rewarder: Any = new_agent(self._settings) if needs_agent else SimpleNamespace(settings=self._settings)
         self._is_grid = observation == "grid"
         self._display: Any = None
         self.render_mode = render_mode
@@ -67,7 +71,7 @@ class SnakeEnv(gymnasium.Env[np.ndarray, Any]):
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         self.game.step(action)
         self._show()
-        reward = float(self._rewarder.set_reward(self.game))
+        reward = float(self._set_reward(self._rewarder, self.game))
         return self._observe(), reward, self.game.done, self.game.ending == "starved", self._info()
 
     def render(self) -> Any:
@@ -85,7 +89,7 @@ class SnakeEnv(gymnasium.Env[np.ndarray, Any]):
 
     def _observe(self) -> np.ndarray:
         if not self._is_grid:
-            return np.array(DQNAgent.get_state(self.game), np.float32)
+            return np.array(self._settings.get_state(self.game), np.float32)
         head, food, body = grid = np.zeros((3, self.game.height, self.game.width), np.float32)
         xs, ys = zip(*self.game.player.body, strict=True)
         head[ys[0], xs[0]] = 1

@@ -9,8 +9,6 @@ from snakeClass import Game, Settings
 from snakekit.game_view import ENDINGS
 from snakelab.base_agent import Agent
 
-_SIDE_BY_SIDE = 250
-
 
 class Outcome(NamedTuple):
     score: int
@@ -36,7 +34,7 @@ def play_games(agent: Agent, games: Iterable[Game]) -> list[Outcome]:
     """Play every game to its end. The outcomes come in the order in which the games end."""
     waiting, outcomes = iter(games), []
     playing: list[Game] = []
-    while playing := playing + list(itertools.islice(waiting, _SIDE_BY_SIDE - len(playing))):
+    while playing := playing + list(itertools.islice(waiting, agent.games_at_once - len(playing))):
         for game, action in zip(playing, agent.act_in_each(playing), strict=True):
             game.step(action)
             if game.ending:

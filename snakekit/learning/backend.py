@@ -50,7 +50,8 @@ class _LazyModule:
         if attribute.startswith("_"):  # tools that inspect a module must not set off the import
             raise AttributeError(attribute)
         _load()
-        return getattr(importlib.import_module(self._name), attribute)
+        value = vars(self)[attribute] = getattr(importlib.import_module(self._name), attribute)
+        return value
 
 
 tf: Any = _LazyModule("tensorflow")

@@ -1,47 +1,77 @@
-"""Transitions as rows of numbers: state, action, reward, next state, done."""
+"""The replay buffer. It keeps each move as a row of numbers: state, action, reward, next state, done."""
 
-from typing import Any
+import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 
-def row_width(inputs: int) -> int:
-    return 2 * inputs + 3
+class Batch(NamedTuple):
+    """Some moves, field by field. The first axis of each field counts the moves."""
+
+    state: np.ndarray
+    action: np.ndarray  # whole numbers
+    reward: np.ndarray
+    next_state: np.ndarray
+    done: np.ndarray  # 1.0 or 0.0
+
+
+def row_width(shape: tuple[int, ...]) -> int:
+    return 2 * math.prod(shape) + 3
+
+
+def columns(shape: tuple[int, ...]) -> tuple[slice, int, int, slice, int]:
+    """Where each field of a Batch lies in a row."""
+    inputs = math.prod(shape)
+    return slice(0, inputs), inputs, inputs + 1, slice(inputs + 2, 2 * inputs + 2), 2 * inputs + 2
 
 
 def pack(row: np.ndarray, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool) -> None:
     inputs = (len(row) - 3) // 2
-    row[:inputs] = state
+    row[:inputs] = np.asarray(state).ravel()
     row[inputs] = action
     row[inputs + 1] = reward
-    row[inputs + 2 : -1] = next_state
+    row[inputs + 2 : -1] = np.asarray(next_state).ravel()
     row[-1] = done
 
 
-def unpack(row: Any) -> tuple[Any, Any, Any, Any, Any]:
-    inputs = (row.shape[0] - 3) // 2
-    return row[:inputs], row[inputs], row[inputs + 1], row[inputs + 2 : -1], row[-1]
+def unpack(rows: np.ndarray, shape: tuple[int, ...]) -> Batch:
+    state, action, reward, next_state, done = (rows[:, place] for place in columns(shape))
+    return Batch(state.reshape(-1, *shape), action.astype(np.int32), reward, next_state.reshape(-1, *shape), done)
 
 
 class Memory:
-    """The latest `size` transitions, in one array so that drawing and saving them stays quick."""
+    """The latest `size` moves, in one array so that drawing and saving them stays quick."""
 
-    def __init__(self, size: int, inputs: int) -> None:
-        self._rows = np.zeros((size, row_width(inputs)), np.float32)
-        self.added = 0
+    def __init__(self, size: int, state_shape: int | tuple[int, ...]) -> None:
+        self.size = size
+        self.added = 0  # the next move gets the index `added % size`
+        self.state_shape = (state_shape,) if isinstance(state_shape, int) else state_shape
+        self._rows = np.zeros((0, row_width(self.state_shape)), np.float32)
 
     def __len__(self) -> int:
-        return min(self.added, len(self._rows))
+        return min(self.added, self.size)
 
     @property
     def rows(self) -> np.ndarray:
+        if len(self._rows) < len(self):  # room is made as it is needed, since a state may be a large grid
+            more = min(self.size, 2 * self.added) - len(self._rows)
+            self._rows = np.pad(self._rows, ((0, more), (0, 0)))
         return self._rows[: len(self)]
 
     def add(self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool) -> None:
-        pack(self._rows[self.added % len(self._rows)], state, action, reward, next_state, done)
         self.added += 1
+        pack(self.rows[(self.added - 1) % self.size], state, action, reward, next_state, done)
 
     def sample(self, most: int, random: np.random.Generator) -> np.ndarray:
         """Up to `most` rows in random order, none of them twice."""
-        return self._rows[random.choice(len(self), min(most, len(self)), replace=False)]
+        return self.rows[random.choice(len(self), min(most, len(self)), replace=False)]
+
+    def draw(self, most: int, random: np.random.Generator) -> Batch:
+        """As `sample`, with named fields."""
+        return unpack(self.sample(most, random), self.state_shape)
+
+    def batch(self, indices: ArrayLike) -> Batch:
+        """The moves with these indices."""
+        return unpack(self.rows[np.asarray(indices, int)], self.state_shape)

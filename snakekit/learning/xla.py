@@ -1,7 +1,9 @@
-"""Compile a TensorFlow function once with XLA, and call it with as little overhead as there is."""
+"""A traced TensorFlow function, compiled with XLA and called with as little overhead as there is."""
 
+import functools
+import hashlib
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,68 +12,120 @@ from snakekit.console import say
 from snakekit.learning.backend import tf
 
 _ALIGNMENT = 64  # bytes; XLA reads an array in place only if it starts on such a boundary
+_CONTROL_FLOW = ("While", "If", "Case", "StatefulPartitionedCall")
 
-# By key: a compiled function, and for each thing that it captured, its place among the variables.
-_cache: dict[Hashable, tuple[Any, list[int | None]]] = {}
+_machine_code: dict[str, Any] = {}  # by digest: equal graphs differ only in the variables that they are given
 
 
-class XlaFunction:
-    """A function from one float32 array to another, which may read and change Keras variables.
+class Graph:
+    """What one run of a Python function did to its tensors."""
 
-    Write into `input`, then `call()`. It is called once on zeros as a trial, which must leave the weights alone.
-    Functions of one `key` must differ only in their variables: they share their machine code.
-    """
+    def __init__(self, function: Callable[..., Any], specs: Sequence[Any], use_xla: bool) -> None:
+        self._function, self._specs, self._use_xla = function, specs, use_xla
+        traced = tf.function(lambda *tensors: function(*tensors), jit_compile=use_xla, autograph=False)
+        self._traced = traced.get_concrete_function(*specs)
+        definition = self._traced.graph.as_graph_def()
+        self._inner = {inner.signature.name: inner for inner in definition.library.function}
+        self._kinds: set[str] = set()
+        ends = [[tensor.name for tensor in tensors] for tensors in (self._traced.inputs, self._traced.outputs)]
+        self.digest = f"{use_xla} {self._digest(definition.node, [], [*ends[0], *ends[1]])}"
+        self._call: Callable[[list[Any]], Any] = self._first_call
 
-    def __init__(self, function: Any, shape: tuple[int, ...], variables: Sequence[Any], key: Hashable) -> None:
-        self.input = _aligned_zeros(shape)
-        self.call: Callable[[], np.ndarray] = self._public_call
-        handles = [variable.value.handle for variable in variables]
-        if key in _cache:
-            self._graph, places = _cache[key]
-        else:
-            self._graph = _trace(function, shape, jit_compile=True)
-            place_of = {id(handle): place for place, handle in enumerate(handles)}
-            places = [place_of.get(id(captured)) for captured in self._graph.captured_inputs]
+    @property
+    def is_known(self) -> bool:
+        """Whether an equal graph has run before."""
+        return self.digest in _machine_code
+
+    @property
+    def is_read_only(self) -> bool:
+        return self._stateful_kinds() <= {"ReadVariableOp", "ResourceGather"}
+
+    def side_effects(self) -> list[str]:
+        """The operations that do more than use variables, such as tf.print. XLA drops or changes them."""
+        return sorted(kind for kind in self._stateful_kinds() if "Variable" not in kind and "Resource" not in kind)
+
+    def __call__(self, tensors: list[Any]) -> Any:
+        return self._call(tensors)
+
+    def _stateful_kinds(self) -> set[str]:
+        kinds = self._kinds - self._inner.keys() - set(_CONTROL_FLOW)
+        return {kind for kind in kinds if self._traced.graph.op_def_for_type(kind).is_stateful}
+
+    def _digest(self, nodes: Any, arguments: list[str], ends: list[str]) -> str:
+        """A hash of the operations, edges and constants. Names are left out: they differ from trace to trace."""
+        places = {name: place for place, name in enumerate([*arguments, *(node.name for node in nodes)])}
+
+        def edge(name: str) -> tuple[int, str]:
+            node, _, output = name.lstrip("^").partition(":")
+            return places[node], output
+
+        def described(value: Any) -> Any:
+            if not (functions := [value.func] if value.HasField("func") else value.list.func):
+                return value.SerializeToString(deterministic=True)
+            inner = [self._inner[function.name] for function in functions]
+            signatures = [(each.node_def, each.signature, each.ret) for each in inner]
+            return [
+                self._digest(body, [one.name for one in names.input_arg], [ret[one.name] for one in names.output_arg])
+                for body, names, ret in signatures
+            ]
+
+        facts: list[Any] = [edge(name) for name in ends]
+        for node in nodes:
+            self._kinds.add(node.op)
+            data = [edge(name) for name in node.input if name[0] != "^"]
+            order = sorted(edge(name) for name in node.input if name[0] == "^")
+            options = [(key, described(node.attr[key])) for key in sorted(node.attr) if key[0] != "_"]
+            facts.append((node.op, data, order, options))
+        return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+    def _first_call(self, tensors: list[Any]) -> Any:
         try:
-            direct_call = self._direct_call(places, handles)
-            direct_call()
-        except Exception:  # XLA fails on this system, or a newer TensorFlow has moved its insides
-            self._fall_back(function)
-        else:
-            self.call = direct_call
-            if None not in places:  # a variable that we weren't told of belongs to this caller alone
-                _cache[key] = self._graph, places
-
-    def _direct_call(self, places: list[int | None], handles: list[Any]) -> Callable[[], np.ndarray]:
-        """Skip tf.function's checks and the copy of the input: together they cost more than the call."""
-        from tensorflow.python.eager.context import context
-        from tensorflow.python.pywrap_tfe import TFE_Py_Execute
-
-        pairs = zip(self._graph.captured_inputs, places, strict=True)
-        arguments = [tf.experimental.dlpack.from_dlpack(self.input.__dlpack__())]
-        arguments += [captured if place is None else handles[place] for captured, place in pairs]
-        runtime, name = context()._handle, self._graph.name
-        return lambda: TFE_Py_Execute(runtime, "", name, arguments, None, 1)[0]._numpy()
-
-    def _public_call(self) -> np.ndarray:
-        return self._graph(tf.constant(self.input)).numpy()
-
-    def _fall_back(self, function: Any) -> None:
+            self._call = self._direct_call()
+        except (ImportError, AttributeError):  # a newer TensorFlow has moved its insides
+            self._call = lambda tensors: self._traced(*tensors)
         try:
-            self._graph = _trace(function, self.input.shape, jit_compile=True)
-            self._public_call()
-        except tf.errors.OpError:
+            return self._call(tensors)
+        except tf.errors.OpError:  # compiling comes before running, so nothing has changed yet
+            if not self._use_xla:
+                raise
+            self._call = Graph(self._function, self._specs, use_xla=False)
+            result = self._call(tensors)
             say("XLA cannot compile here, so training uses a plain TensorFlow graph, which is slower.")
-            self._graph = _trace(function, self.input.shape, jit_compile=False)
+            return result
+
+    def _direct_call(self) -> Callable[[list[Any]], Any]:
+        """Skip tf.function's checks, which cost more than the call."""
+        from tensorflow.python.eager.context import context
+        from tensorflow.python.eager.execute import quick_execute
+
+        if not tf.is_tensor(self._traced.structured_outputs):
+            return lambda tensors: self._traced(*tensors)
+        name, runtime = _machine_code.setdefault(self.digest, self._traced).name, context()
+        captured = self._traced.captured_inputs
+        return lambda tensors: quick_execute(name, 1, tensors + captured, None, runtime)[0]
 
 
-def _trace(function: Any, shape: tuple[int, ...], jit_compile: bool) -> Any:
-    traced = tf.function(function, jit_compile=jit_compile, autograph=False)
-    return traced.get_concrete_function(tf.TensorSpec(shape, tf.float32))
-
-
-def _aligned_zeros(shape: tuple[int, ...]) -> np.ndarray:
+def shared_array(shape: tuple[int, ...]) -> tuple[np.ndarray, Any]:
+    """An array of zeros, and a tensor that shows the same memory, so that calls copy nothing."""
     size = 4 * math.prod(shape)
     room = np.zeros(size + _ALIGNMENT, np.uint8)
     start = -room.ctypes.data % _ALIGNMENT
-    return room[start : start + size].view(np.float32).reshape(shape)
+    array = room[start : start + size].view(np.float32).reshape(shape)
+    return array, tf.experimental.dlpack.from_dlpack(array.__dlpack__())
+
+
+def is_tape_recording() -> bool:
+    return _insides()[0]()
+
+
+def activity() -> int:
+    """A number that rises by one with each call, and by more if TensorFlow has made a tensor in between."""
+    return _insides()[1]()
+
+
+@functools.cache
+def _insides() -> tuple[Callable[[], bool], Callable[[], int]]:
+    from tensorflow.python.eager.record import could_possibly_record
+    from tensorflow.python.framework.ops import uid
+
+    return could_possibly_record, uid

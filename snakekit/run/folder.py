@@ -2,16 +2,17 @@
 
 import json
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from snakekit.console import UserError, say
 from snakekit.settings import BEFORE_THEY_EXISTED, Checked
 from snakekit.storage.agent_files import AGENT_FILE, agent_file_content
-from snakekit.storage.checkpoint import CHECKPOINT_FILE, read_checkpoint, restore_state, write_checkpoint
+from snakekit.storage.checkpoint import CHECKPOINT_FILE, checkpoint_content, read_checkpoint, restore_state
 from snakekit.storage.files import write_atomically
 
-MAY_CHANGE_ON_RESUME = ("games", "display", "speed")
+MAY_CHANGE_ON_RESUME = ("games", "display", "speed", "compile")
 SECONDS_BETWEEN_CHECKPOINTS = 10
 
 
@@ -23,9 +24,10 @@ class RunFolder:
 
     def __init__(self, path: Path, settings: Checked, settings_file: str, about: dict[str, Any]) -> None:
         self.path, self.settings = path, settings
-        self._settings_file, self._about = path / settings_file, about
+        self._settings_file, self.about = path / settings_file, about
         self._file = path / CHECKPOINT_FILE
-        self._saved_at = time.monotonic()
+        self._save_due_at = time.monotonic() + SECONDS_BETWEEN_CHECKPOINTS
+        self._unheld: dict[str, str] = {}
         self.has_checkpoint = self._file.exists()
         self._facts, self._arrays = read_checkpoint(self._file) if self.has_checkpoint else ({}, {})
         self.history: dict[str, Any] = self._facts.get("history", {})
@@ -35,23 +37,37 @@ class RunFolder:
     def announce(self) -> None:
         say(f"Saving to {self.path}. Loading TensorFlow...")
 
-    def restore(self, state: dict[str, Any]) -> dict[str, Any]:
+    def restored(self, state: dict[str, Any], classes: Iterable[type] = ()) -> dict[str, Any]:
         """Bring the things in `state` to where the checkpoint stands, and return all that it holds, by name."""
         if self.has_checkpoint:
-            state = restore_state(state, self._facts["state"], self._arrays, self._file)
+            state = restore_state(state, self._facts["state"], self._arrays, self._file, classes)
         self._arrays = {}
-        self.settings.save(self._settings_file)
         return state
+
+    def restore(self, state: dict[str, Any]) -> dict[str, Any]:
+        """As `restored`, and then the folder takes the present settings."""
+        state = self.restored(state)
+        self.save_settings()
+        return state
+
+    def save_settings(self) -> None:
+        self.settings.save(self._settings_file)
 
     @property
     def is_save_due(self) -> bool:
-        return time.monotonic() - self._saved_at >= SECONDS_BETWEEN_CHECKPOINTS
+        return time.monotonic() >= self._save_due_at
 
-    def save(self, state: dict[str, Any], model: Any) -> None:
-        facts = {"settings": self._fixed_settings(), "senses": self._about["senses"], "history": self.history}
-        write_checkpoint(self._file, facts, state)
-        write_atomically(self.path / AGENT_FILE, agent_file_content(model, self._about))
-        self._saved_at = time.monotonic()
+    def save(self, state: dict[str, Any], model: Any, attributes: bytes = b"") -> None:
+        start = time.monotonic()
+        facts = {"settings": self._fixed_settings(), "senses": self.about["senses"], "history": self.history}
+        content, unheld = checkpoint_content(facts, state)
+        for name in sorted(unheld.keys() - self._unheld.keys()):
+            say(f"A checkpoint cannot hold the {unheld[name]} in self.{name}, so a resumed run starts that anew.")
+        self._unheld |= unheld
+        write_atomically(self._file, content)
+        write_atomically(self.path / AGENT_FILE, agent_file_content(model, self.about, attributes))
+        now = time.monotonic()  # a large replay buffer is saved less often, so that saving takes a small share
+        self._save_due_at = now + SECONDS_BETWEEN_CHECKPOINTS * max(1, 2 * (now - start))
 
     def _fixed_settings(self) -> dict[str, Any]:
         values = json.loads(json.dumps(self.settings.values()))  # tuples become lists, as in the file
@@ -65,7 +81,7 @@ class RunFolder:
                     f"{self._settings_file} says {name} is {value}, but the checkpoint was trained "
                     f"with {trained_with[name]}. Put that value back, or start a new run."
                 )
-        if self._facts["senses"] != self._about["senses"]:
+        if self._facts["senses"] != self.about["senses"]:
             raise UserError(
                 f"The agent's inputs have changed since the run in {self.path} began. "
                 "Undo the edit, or start a new run."

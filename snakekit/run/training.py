@@ -1,87 +1,108 @@
 """What `python snakeClass.py` does around its training loop: check the settings, save, plot and sum up."""
 
+import argparse
+import contextlib
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
-from snakekit.console import Parser, UserError, exit_code_of, say
+from snakekit.console import UserError, exit_code_of, say
 from snakekit.display.screen import open_window
 from snakekit.game_view import names_of
-from snakekit.run.flow import add_folder_flags, open_folder, say_goodbye, settings_of_run
+from snakekit.run import code_copy
+from snakekit.run.about import about_agent, attributes_to_keep
+from snakekit.run.agent_state import AgentState
+from snakekit.run.diagnostics import LEARNING_FILE, LearningRecord, Tally, TensorBoard, verdict
+from snakekit.run.flow import open_folder, say_goodbye
 from snakekit.run.folder import RunFolder
 from snakekit.run.scores import LATE_GAMES, SCORES_FILE, GameRecord, GameTable
-from snakekit.settings import SETTINGS_FILE, describe, show
-from snakekit.storage.agent_files import settings_from_agent
+from snakekit.run.script_flags import notebook, read_flags
+from snakekit.settings import SETTINGS_FILE, describe
+from snakekit.storage.agent_files import why_unloadable
 
-_EXAMPLES = """examples:
-  python snakeClass.py
-  python snakeClass.py --learning-rate 0.0001 --no-display --out runs/slow
-  python snakeClass.py --resume runs/slow --games 300"""
+_MOST_LINES = 1000  # a longer run prints a line for each hundredth of its games
 
 Train = Callable[..., Iterator[GameRecord]]
 
 
 def run_script(kind: Any, new_agent: Callable[[Any], Any], train: Train, arguments: Sequence[str] | None) -> int:
     """Run the script's settings class, agent and loop from the command line, and return the exit code."""
-    return exit_code_of(lambda: _run(kind, new_agent, train, arguments))
+    with _known_as_snake_class(kind.__module__):
+        return exit_code_of(lambda: _run(*read_flags(kind, arguments), new_agent, train))
 
 
-def _run(kind: Any, new_agent: Callable[[Any], Any], train: Train, arguments: Sequence[str] | None) -> int:
-    description = "Train a Q-learning agent to play Snake, and plot its scores."
-    parser = Parser(prog="snakeClass.py", description=description, epilog=_EXAMPLES)
-    add_folder_flags(parser)
-    kind.add_flags(parser, kind.names())
-    flags = parser.parse_args(arguments)
-    given = kind.given_in(flags)
-    settings = settings_of_run(kind, given, flags.resume, SETTINGS_FILE)
-    if not flags.resume:
-        settings = with_starting_agent(settings)
-    about = {"kind": "dqn", "senses": list(names_of(settings.first_state()))}
+@contextlib.contextmanager
+def _known_as_snake_class(module: str) -> Iterator[None]:
+    """A variant imports snakeClass. It must get the script that is running, not a second copy."""
+    is_script = module == "__main__" and "snakeClass" not in sys.modules
+    if is_script:
+        sys.modules["snakeClass"] = sys.modules[module]
+    try:
+        yield
+    finally:
+        if is_script:
+            del sys.modules["snakeClass"]
 
+
+def _run(flags: argparse.Namespace, settings: Any, new_agent: Callable[[Any], Any], train: Train) -> int:
+    about = {"senses": list(names_of(settings.first_state()))}
     with open_folder(flags, settings, SETTINGS_FILE, about) as (folder, stop):
         records = folder.history["records"] = [GameRecord(*row) for row in folder.history.get("records", [])]
+        learning = folder.history["learning"] = [LearningRecord(*row) for row in folder.history.get("learning", [])]
         if flags.resume:
-            _announce_resume(settings, len(records), given)
+            _announce_resume(settings, len(records), settings.given_in(flags))
         say(describe(settings.values()))
         folder.announce()
         agent = new_agent(settings.but(weights=None) if folder.has_checkpoint else settings)
-        state = {name: getattr(agent, name) for name in ("variables", "memory", "random")}
-        folder.restore(state)
-        if not folder.has_checkpoint:
-            folder.save(state, agent.model)
-        table = GameTable(folder.path / SCORES_FILE, GameRecord._fields, records)
+        save = _take_up(folder, agent, settings)
+        scores_table = GameTable(folder.path / SCORES_FILE, GameRecord._fields, records)
+        learning_table = GameTable(folder.path / LEARNING_FILE, LearningRecord._fields, learning)
+        if board := flags.tensorboard and TensorBoard(folder.path / "tensorboard"):
+            by_game = {row.game: row for row in learning}
+            for record in records:
+                board.add(record, by_game.get(record.game))
         scores = [record.score for record in records]
         with open_window(settings.display, settings.speed, stop, scores, settings.games) as window:
-            for record in train(agent, settings, window, len(records)):
-                table.add(record)
+            for record in train(agent, settings, tally := Tally(window), len(records)):
+                scores_table.add(record)
+                learning_table.add(tally.take(record.game, agent.learner.take_mean_loss()))
+                if board:
+                    board.add(record, learning[-1])
                 if folder.is_save_due:
-                    folder.save(state, agent.model)
-                say(f"Game {record.game}      Score: {record.score}")
+                    save()
+                _say_progress(records, settings.games)
                 if stop.requested:
                     break
-            window.wait_for(lambda: folder.save(state, agent.model))
-            window.wait_for(lambda: _sum_up(folder, settings, records))
+            window.wait_for(save)
+            window.wait_for(lambda: _sum_up(folder, settings, records, learning))
             window.show_picture(folder.path / "scores.png")
+    if records and notebook():
+        from IPython.display import Image, display
+
+        display(Image((folder.path / "scores.png").read_bytes()))
     return stop.exit_code
 
 
-def with_starting_agent(settings: Any) -> Any:
-    """Check the agent that WEIGHTS names, if any, and take the network's shape from it."""
-    if not settings.weights:
-        return settings
-    values = settings.values()
-    from_file = settings_from_agent(settings.weights, settings.first_state())
-    say(f"Starting from {from_file['weights']}.")
-    for name in ("hidden_layers", "output_activation"):
-        if from_file.get(name, values[name]) != values[name]:
-            say(f"{name.upper()} is {show(from_file[name])}, as in that file, not {show(values[name])}.")
-    say(
-        f"The learning rate is yours, {show(settings.learning_rate)}. Exploration starts at "
-        f"{settings.epsilon(0):.0%} random moves; EPSILON_START sets that."
-    )
-    return settings.but(**from_file)
+def _take_up(folder: RunFolder, agent: Any, settings: Any) -> Callable[[], None]:
+    """Bring the agent to where the folder stands, and return the function that saves it there."""
+    folder.about, state = about_agent(agent, settings), AgentState(agent)
+    changes = code_copy.changes_in_code(folder.path, settings) if folder.has_checkpoint else []
+    state.take(folder.restored(state.to_fill(), state.classes()), is_code_the_same=not changes)
+    if changes:
+        code_copy.keep_earlier_run(folder.path, changes)
+    if not folder.about["chooses"] and (warning := why_unloadable(agent.saved_model())):
+        say(warning)
+
+    def save() -> None:
+        folder.save(state.to_save(), agent.saved_model(), attributes_to_keep(agent, state))
+
+    folder.save_settings()
+    if changes or not folder.has_checkpoint:
+        save()
+    code_copy.update_copy(folder.path, settings)
+    return save
 
 
 def _announce_resume(settings: Any, played: int, given: dict[str, Any]) -> None:
@@ -89,13 +110,22 @@ def _announce_resume(settings: Any, played: int, given: dict[str, Any]) -> None:
         raise UserError(f"This run has played {played} games already. Give --games {played} or more.")
     say(f"Resuming after game {played}. The saved settings win over the constants in the scripts.")
     if edited := [name.upper() for name in settings.unlike_constants() if name not in ("seed", *given)]:
-        say(f"They differ in {', '.join(edited)}. A resumed run takes only --games, --display and --speed.")
+        say(f"They differ in {', '.join(edited)}. A resumed run takes only --games, --display, --speed and --compile.")
     if settings.games == played:
         say(f"All {played} games are played. To play more, add --games {2 * played}.")
 
 
-def _sum_up(folder: RunFolder, settings: Any, records: list[GameRecord]) -> None:
-    from snakekit.display.plots import plot_run
+def _say_progress(records: list[GameRecord], games: int) -> None:
+    number = records[-1].game
+    if games <= _MOST_LINES:
+        say(f"Game {number}      Score: {records[-1].score}")
+    elif number % (span := 10 * round(games / 1000)) == 0:
+        scores = [record.score for record in records[-span:]]
+        say(f"{number:,} of {games:,} played. The last {span}: mean {fmean(scores):.1f}, best {max(scores)}")
+
+
+def _sum_up(folder: RunFolder, settings: Any, records: list[GameRecord], learning: list[LearningRecord]) -> None:
+    from snakekit.display.plots import plot_learning, plot_run
 
     say()
     if scores := [record.score for record in records]:
@@ -104,6 +134,12 @@ def _sum_up(folder: RunFolder, settings: Any, records: list[GameRecord]) -> None
         endings = Counter(record.ending for record in records)
         say(f"Lowest score: {min(scores)}   Best: {max(scores)}   Mean of the last {len(late)}: {fmean(late):.1f}")
         say("Endings: " + ", ".join(f"{count} {ending}" for ending, count in endings.most_common()))
+    if learning:
+        games, losses, mean_qs, *_ = zip(*learning, strict=True)
+        plot_learning(games, losses, mean_qs, folder.path / "learning.png")
+    if line := verdict(records, learning, settings):
+        say(line)
     as_script = sys.argv[0].endswith("snakeClass.py") and "-m" not in sys.orig_argv
+    program = [sys.argv[0]] if as_script else ["-m", "snakeClass"]
     stopped = f"after game {len(scores)} of {settings.games}" if len(scores) < settings.games else None
-    say_goodbye(folder, stopped, [sys.argv[0]] if as_script else ["-m", "snakeClass"])
+    say_goodbye(folder, stopped, [*program, *settings.flags_for_code()])

@@ -1,40 +1,32 @@
 """A checkpoint: a few facts, and a learner's state by name, in one zip whose checksums reveal damage."""
 
 import io
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from snakekit.console import UserError
-from snakekit.storage.files import from_json, read_bytes, to_json, write_atomically
+from snakekit.storage.files import from_json, read_bytes, to_json
+from snakekit.storage.state_tree import Decoder, Encoder, MismatchError
 from snakekit.storage.zips import read_members
 
 CHECKPOINT_FILE = "checkpoint.npz"
-_MOST_BYTES = 2_000_000_000
+_MOST_BYTES = 16_000_000_000
 
 
-def write_checkpoint(path: Path, facts: dict[str, Any], state: dict[str, Any]) -> None:
-    arrays: dict[str, Any] = {}
-
-    def encoded(name: str, thing: Any) -> Any:
-        if isinstance(thing, np.random.Generator):
-            return {"generator": thing.bit_generator.state}
-        if isinstance(thing, list):
-            return {"list": [encoded(f"{name}/{place}", item) for place, item in enumerate(thing)]}
-        if hasattr(thing, "rows"):
-            return {"memory": encoded(f"{name}/rows", thing.rows), "added": thing.added}
-        arrays[name] = thing if isinstance(thing, np.ndarray) else thing.numpy()
-        return {"array": name}
-
-    facts = facts | {"state": {name: encoded(name, thing) for name, thing in state.items()}}
-    content = io.BytesIO()
+def checkpoint_content(facts: dict[str, Any], state: dict[str, Any]) -> tuple[bytes, dict[str, str]]:
+    """The file's content, and the type of what it could not hold, by its name in `state`."""
+    encoder, content = Encoder(), io.BytesIO()
+    facts = facts | {"state": {name: encoder.encode(thing, name) for name, thing in state.items()}}
+    arrays: dict[str, Any] = encoder.arrays
     np.savez(content, facts=np.frombuffer(to_json(facts, indent=None).encode(), np.uint8), **arrays)
-    write_atomically(path, content.getvalue())
+    return content.getvalue(), encoder.unheld
 
 
-def read_checkpoint(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    content = read_bytes(path, _MOST_BYTES)
+def read_checkpoint(path: Path, content: bytes | None = None) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    content = content or read_bytes(path, _MOST_BYTES)
     try:
         arrays = {
             name.removesuffix(".npy"): np.load(io.BytesIO(member), allow_pickle=False)
@@ -50,21 +42,19 @@ def read_checkpoint(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     return facts if "state" in facts else _from_format_1(facts, arrays), arrays
 
 
-def restore_state(state: dict[str, Any], saved: dict[str, Any], arrays: dict[str, Any], path: Path) -> dict[str, Any]:
+def restore_state(
+    state: dict[str, Any], saved: dict[str, Any], arrays: dict[str, Any], path: Path, classes: Iterable[type] = ()
+) -> dict[str, Any]:
+    """`state`, with all that was saved. `classes` are those of the user's that may be among it."""
+    decoder = Decoder(arrays, classes)
     for name, node in saved.items():
-        if "generator" in node:
-            state[name].bit_generator.state = node["generator"]
-        elif "memory" in node:
-            state[name].added = node["added"]
-            state[name].rows[:] = arrays[node["memory"]["array"]]
-        elif "array" in node:
-            state[name] = arrays[node["array"]]
-        else:
-            values = [arrays[item["array"]] for item in node["list"]]
-            if [value.shape for value in values] != [tuple(variable.shape) for variable in state[name]]:
-                raise UserError(f"{path} holds another network than the code builds now. Undo that edit.")
-            for variable, value in zip(state[name], values, strict=True):
-                variable.assign(value)
+        try:
+            state[name] = decoder.decode(node, state.get(name))
+        except (MismatchError, ValueError):
+            raise UserError(
+                f"{path} holds another network, or another `{name}`, than the code builds now. "
+                "Undo that edit, or resume with --saved-code. Make models and optimisers in __init__."
+            ) from None
     return state
 
 

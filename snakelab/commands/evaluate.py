@@ -2,26 +2,37 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from snakeClass import Settings
-from snakekit.console import say
+from snakekit.console import UserError, say
 from snakekit.game_view import ENDINGS
-from snakelab.agents import Agent, load_agent
+from snakelab.agents import Agent
 from snakelab.intervals import mean_of
 from snakelab.measure import numbered_game, play_games, summarise
 
 
-def evaluate(names: Sequence[str], settings: Settings, as_json: bool) -> None:
-    # All are loaded first, so that a mistake shows before the first game.
-    agents = [load_agent(name, settings.seed, settings.new_game()) for name in names]
-    if not as_json:
+def evaluate(names: Sequence[str], load: Callable[[str], Agent], settings: Settings, as_json: bool) -> None:
+    """An agent that cannot play is left out of the table, and reported after it."""
+    agents, refusals = [], []
+    for name in names:
+        try:
+            agents.append((name, load(name)))
+        except UserError as refusal:
+            refusals.append(str(refusal))
+    if agents and not as_json:
         say(f"{settings.games} games on {_board(settings)}, seed {settings.seed}, without learning or exploring")
-    results = [{"agent": name, **_measure(agent, settings)} for name, agent in zip(names, agents, strict=True)]
-    if as_json:
-        say(json.dumps(results[0] if len(results) == 1 else results, indent=2))
-        return
+    results = [{"agent": name, **_measure(agent, settings)} for name, agent in agents]
+    if results and as_json:
+        say(json.dumps(results[0] if len(names) == 1 else results, indent=2))
+    elif results:
+        _say_table(results)
+    if refusals:
+        raise UserError("\nError: ".join(refusals))
+
+
+def _say_table(results: list[dict[str, Any]]) -> None:
     rows = [
         ["agent", "mean", "95% interval", "median", "best", "wins", "steps/win", *ENDINGS],
         *map(_row, results),
@@ -32,7 +43,7 @@ def evaluate(names: Sequence[str], settings: Settings, as_json: bool) -> None:
 
 
 def _board(settings: Settings) -> str:
-    size = f"{settings.board_width}x{settings.board_height}"
+    size = f"{settings.board_width}x{settings.board_height}" + f" ({settings.variant})" * bool(settings.game_class)
     if not settings.grow_share:
         return size
     return f"{size}, growing at {100 * settings.grow_share:g}% up to {settings.grow_limit} a side"

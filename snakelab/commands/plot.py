@@ -15,6 +15,7 @@ from snakekit.display.plots import (
     rolling_words,
     set_game_axes,
 )
+from snakekit.run.code_copy import fingerprint_of_run
 from snakekit.run.scores import LATE_GAMES, SCORES_FILE
 from snakekit.settings import BEFORE_THEY_EXISTED, SETTINGS_FILE, describe
 from snakekit.storage.files import check_new_file, expand_wildcards, read_json
@@ -119,7 +120,7 @@ def labels_of(runs: Sequence[Path]) -> list[str]:
 
 def _code_of(run: Path) -> str | None:
     """A fingerprint of the run's copy of its code, if it has one."""
-    return None  # until snakekit.run.code_copy exists: fingerprint_of_run(_folder_of(run))
+    return fingerprint_of_run(_folder_of(run))
 
 
 def _folder_of(run: Path) -> Path:

@@ -4,7 +4,6 @@ import base64
 import functools
 import hashlib
 import json
-import re
 import tempfile
 import threading
 import time
@@ -12,40 +11,36 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-import snakeClass
+import snakekit
 from DQN import DQNAgent
 from snakeClass import Settings, new_agent, train
 from snakekit.console import UserError
-from snakekit.game_view import names_of
 from snakekit.learning.learner import DivergedError
-from snakekit.storage.agent_files import agent_file_content
-from snakelab.agents import NetworkAgent
+from snakekit.run.about import whole_agent_file
+from snakekit.run.agent_state import AgentState
+from snakekit.source import fingerprint
 from snakelab.measure import play_games, summarise
+from snakelab.trained_agents import player_of
 
 GREEDY_GAMES = 100
 Result = dict[str, Any]
 
-# The files that decide a run's result.
-_CODE = (
-    "snakeClass.py",
-    "DQN.py",
-    *(f"snakekit/learning/{name}.py" for name in ("backend", "xla", "learner", "memory")),
-    *(f"snakekit/storage/{name}.py" for name in ("hdf5_weights", "agent_files")),
-    "snakekit/game_view.py",
-    "snakelab/agents.py",
-    "snakelab/measure.py",
-    "snakelab/studies/job.py",
-)
+# The plumbing that decides a run's result.
+_PLUMBING = ("snakekit/learning/*", "snakekit/storage/*", "snakekit/game_view", "snakekit/run/starting_agent")
+_PLUMBING += ("snakelab/trained_agents", "snakelab/measure", "snakelab/studies/job")  # type: ignore[assignment]
 _one_at_a_time = threading.Lock()  # Keras' seeds are global, and a Dask worker may have several threads
 
 
+@functools.cache
+def _fingerprint_of(kind: Any) -> str:
+    """Of the scripts, the variant and the user's modules. A job carries every setting itself."""
+    return fingerprint(kind.code(), kind.names())
+
+
 def _fingerprint_of_code() -> str:
-    """The settings' constants are left out: a job carries every setting itself."""
-    constant = re.compile(rf"^({'|'.join(Settings.names()).upper()}) *=.*$", re.MULTILINE)
-    texts = [(Path(snakeClass.__file__).parent / name).read_text("utf-8-sig", "replace") for name in _CODE]
-    return hashlib.sha256(constant.sub("", "\n".join(texts)).encode()).hexdigest()
+    files = sorted(file for name in _PLUMBING for file in Path(snakekit.__file__).parents[1].glob(f"{name}.py"))
+    plumbing = b"".join(file.read_bytes().replace(b"\r", b"") for file in files)
+    return hashlib.sha256(plumbing + _fingerprint_of(Settings).encode()).hexdigest()
 
 
 _FINGERPRINT = _fingerprint_of_code()  # at import, so that it stands for the code that runs
@@ -67,7 +62,9 @@ class Job:
     def key(self) -> str:
         """Equal keys mean equal results, so a saved result with this key is never stale."""
         settings = self.settings.but(weights=None).values()
-        facts = json.dumps([settings, self.also_play_on, self.keep_agent, self.code])
+        facts = json.dumps(
+            [settings, self.also_play_on, self.keep_agent, self.code, _fingerprint_of(type(self.settings))]
+        )
         return hashlib.sha256(facts.encode() + self.starting_agent).hexdigest()[:20]
 
 
@@ -84,10 +81,12 @@ def run_job(job: Job) -> Result:
 def _train_and_play(job: Job) -> Result:
     settings = job.settings
     agent = _starting_agent(job)
+    state = AgentState(agent)
     began = time.process_time()
     records = list(train(agent, settings))
     seconds = time.process_time() - began
-    player = NetworkAgent(lambda states: np.array([agent.q_values(state) for state in states]))
+    saved = whole_agent_file(agent, settings, state) if job.keep_agent else b""
+    player = player_of(agent)
 
     def play(board: Settings) -> dict[str, Any]:
         seeds = (f"greedy {settings.seed} {number}" for number in range(GREEDY_GAMES))
@@ -102,10 +101,7 @@ def _train_and_play(job: Job) -> Result:
         "elsewhere": {str(n): play(settings.but(board_width=n, board_height=n)) for n in job.also_play_on},
     }
     if job.keep_agent:
-        senses = names_of(agent.get_state(settings.new_game()))
-        result["agent"] = base64.b64encode(
-            agent_file_content(agent.model, {"kind": "dqn", "senses": list(senses)})
-        ).decode()
+        result["agent"] = base64.b64encode(saved).decode()
     return result
 
 

@@ -8,7 +8,7 @@ import dataclasses
 
 from snakeClass import Settings
 from snakekit.console import UserError
-from snakekit.run.training import with_starting_agent
+from snakekit.run.starting_agent import with_starting_agent
 from snakekit.settings import SETTINGS_FILE, flag_of
 from snakelab.studies import designs
 from snakelab.studies.designs import Arm
@@ -24,8 +24,8 @@ def _base_settings(flags: argparse.Namespace) -> Settings:
     """The constants, overridden by --settings, overridden by flags."""
     values = {}
     if path := flags.settings:
-        values = Settings.read_file(path / SETTINGS_FILE if path.is_dir() else path)
-    values |= Settings.given_in(flags) | {"seed": None, "display": False, "speed": 0}
+        values = flags.kind.read_file(path / SETTINGS_FILE if path.is_dir() else path)
+    values |= flags.kind.given_in(flags) | {"seed": None, "display": False, "speed": 0}
     if flags.name == "tune":
         values["weights"] = None  # the search chooses the network's shape
     return with_starting_agent(Settings(**values))
@@ -57,6 +57,6 @@ def _fitted_to_starting_agents(arms: list[Arm], base: Settings) -> list[Arm]:
 
 
 def _refuse_varied_flags(flags: argparse.Namespace, arms: list[Arm]) -> None:
-    for name in Settings.given_in(flags):
+    for name in flags.kind.given_in(flags):
         if len({getattr(arm.settings, name) for arm in arms}) > 1:
             raise UserError(f"This study varies {name.upper()} itself. Leave out {flag_of(name)}.")

@@ -1,0 +1,70 @@
+"""From the flags of `python snakeClass.py` to a run's settings. Mistakes show here, before any work."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from snakekit.console import Parser, UserError, require_packages, say
+from snakekit.run.flow import add_folder_flags, settings_of_run
+from snakekit.run.starting_agent import with_starting_agent
+from snakekit.settings import SETTINGS_FILE, flag_of
+from snakekit.source import constants_read
+from snakekit.storage.agent_files import AGENT_FILE, read_about
+from snakekit.storage.files import read_json
+from snakekit.variants import shipped_names
+
+_EXAMPLES = """examples:
+  python snakeClass.py
+  python snakeClass.py --learning-rate 0.0001 --no-display --out runs/slow
+  python snakeClass.py --resume runs/slow --games 300
+  python snakeClass.py --variant tabular"""
+
+
+def notebook() -> Any:
+    """The kernel that this runs in, if any."""
+    return "IPython" in sys.modules and getattr(sys.modules["IPython"].get_ipython(), "kernel", None)
+
+
+def read_flags(plain: Any, arguments: Sequence[str] | None) -> tuple[argparse.Namespace, Any]:
+    if arguments is None and notebook() and not sys.argv[0].endswith("snakeClass.py"):
+        arguments = []  # the command line is the kernel's own
+    if file := plain.stale_script():
+        raise UserError(f"{file.name} was edited after Python loaded it. Restart the kernel, or use !python.")
+    kind = _class_to_use(plain, plain.asked_for_in(arguments))
+    description = "Train a Q-learning agent to play Snake, and plot its scores."
+    parser = Parser(prog="snakeClass.py", description=description, epilog=_EXAMPLES)
+    add_folder_flags(parser)
+    parser.add_argument("--saved-code", action="store_true", help="resume with the run's own copy of the agent's code")
+    parser.add_argument("--tensorboard", action="store_true", help="also write events for TensorBoard")
+    kind.add_flags(parser, kind.names())
+    flags = parser.parse_args(arguments)
+    flags.variant = kind.variant_name()
+    require_packages(*["tensorboard"] * flags.tensorboard)
+    settings = settings_of_run(kind, kind.given_in(flags), flags.resume, SETTINGS_FILE)
+    settings.check_get_state()
+    for name in sorted(set(settings.unlike_constants()) & {name.lower() for name in constants_read(kind.code())}):
+        say(
+            f"Warning: the code reads the constant {name.upper()} itself, so {flag_of(name)} and saved settings "
+            f"do not reach it there. Write self.settings.{name} instead."
+        )
+    return flags, settings if flags.resume else with_starting_agent(settings)
+
+
+def _class_to_use(plain: Any, asked: argparse.Namespace) -> Any:
+    if asked.saved_code and (not asked.resume or "variant" in asked):
+        raise UserError("--saved-code goes with --resume DIR, and without --variant.")
+    if not (asked.resume and (file := Path(asked.resume, SETTINGS_FILE)).is_file()):
+        return plain.with_variant(getattr(asked, "variant", plain.default_of("variant")))
+    saved = plain.read_one("variant", read_json(file).get("variant"))
+    if asked.saved_code:
+        agent = asked.resume / AGENT_FILE
+        return plain.with_saved_code(asked.resume, saved, agent.exists() and read_about(agent)[0].get("main_file"))
+    if "variant" not in asked:
+        return plain.for_saved({"variant": saved}, file)
+    kind = plain.with_variant(asked.variant)
+    given = kind.variant_name()
+    if given != saved and {given, saved} & {None, *shipped_names()}:
+        raise UserError(f"VARIANT cannot change on resume: this run has {saved}. Leave out --variant, or start anew.")
+    return plain.with_variant(asked.variant, known_as=saved)  # its file may have moved

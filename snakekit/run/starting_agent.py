@@ -1,0 +1,47 @@
+"""Training on from a saved agent, which WEIGHTS names."""
+
+from typing import Any
+
+from snakekit.console import UserError, say
+from snakekit.run.about import check_same_state, restore_attributes
+from snakekit.settings import show
+from snakekit.source import CHOOSING, is_as_shipped
+from snakekit.storage.agent_files import find_agent_file, load_starting_weights, read_about, settings_from_agent
+
+
+def with_starting_agent(settings: Any) -> Any:
+    """Check the agent that WEIGHTS names, if any, and take the network's shape from it."""
+    if not settings.weights:
+        return settings
+    values, path = settings.values(), find_agent_file(settings.weights)
+    about, attributes = read_about(path)
+    if attributes:
+        from_file = {name: about["settings"][name] for name in ("hidden_layers", "output_activation")}
+    else:
+        from_file = settings_from_agent(settings.weights, settings.first_state())
+    check_same_state(about, path, settings.get_state, settings)
+    say(f"Starting from {path.resolve()}.")
+    started = settings.but(**from_file | {"weights": str(path.resolve())})
+    for name in ("hidden_layers", "output_activation"):
+        if getattr(started, name) != values[name]:
+            say(f"{name.upper()} is {show(from_file[name])}, as in that file, not {show(values[name])}.")
+    say(
+        f"The learning rate is yours, {show(settings.learning_rate)}. Exploration starts at "
+        f"{settings.epsilon(0):.0%} random moves; EPSILON_START sets that."
+    )
+    return started
+
+
+def start_from_saved(agent: Any, settings: Any) -> None:
+    """Give a new agent what the saved one has learned."""
+    path = find_agent_file(settings.weights)
+    about, attributes = read_about(path)
+    if not attributes:
+        load_starting_weights(agent.saved_model(), path)
+        if agent.saved_model() is not agent.model:
+            raise UserError(f"This variant cannot take its knowledge from the network in {path}. Set WEIGHTS to None.")
+    elif is_as_shipped(agent, CHOOSING):
+        variant = about["settings"]["variant"] or "FILE.py"
+        raise UserError(f"{path} keeps what it learned outside its network. To train it on, add --variant {variant}.")
+    else:
+        restore_attributes(agent, attributes, path)

@@ -1,0 +1,140 @@
+"""The user's code as text: which files it is in, and what they mean apart from comments and settings."""
+
+import ast
+import hashlib
+import inspect
+import textwrap
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+Files = Mapping[str, bytes]  # by a relative path, written with /
+
+CHOOSING = ("act", "choose_action", "q_values", "predict")
+_OURS = ("snakekit", "snakelab", "snakeClass")
+# DQN.py's own methods, as `digest_of_methods` sees them. A test holds these true.
+_AS_SHIPPED = {
+    CHOOSING: "8e7ea31b4e4a9a28",
+    ("train_short_memory", "remember"): "153c9de4d6387568",
+}
+
+
+def own_files(start: Path, roots: Mapping[Path, str]) -> dict[str, bytes]:
+    """A file and all that it imports from these folders. Each folder has a prefix for the names of its files."""
+    found: dict[str, bytes] = {}
+
+    def add(path: Path, root: Path) -> None:
+        name = roots[root] + path.relative_to(root).as_posix()
+        if name not in found:
+            found[name] = path.read_bytes()
+            for module in _imports(found[name], path.relative_to(root).parts[:-1]):
+                for folder in (folder for folder in roots if _may_be_own(module, folder)):
+                    files = (folder.joinpath(*module).with_suffix(".py"), folder.joinpath(*module, "__init__.py"))
+                    if file := next(filter(Path.is_file, files), None):
+                        add(file, folder)
+                        break
+
+    add(start, start.parent)
+    return found
+
+
+def _may_be_own(module: tuple[str, ...], folder: Path) -> bool:
+    is_installed = folder.name in ("site-packages", "dist-packages")
+    return module[0] in ("DQN", "variants") if is_installed else module[0] not in _OURS
+
+
+def _imports(content: bytes, package: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """Each name that may be a module, and the packages above it."""
+    for node in ast.walk(parsed(content)):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            level, module = getattr(node, "level", 0), getattr(node, "module", None) or ""
+            start = [*package[: len(package) + 1 - level], module] if level else [module]
+            for alias in node.names:
+                parts = tuple(filter(None, ".".join([*start, alias.name]).split(".")))
+                yield from (parts[:length] for length in range(1, len(parts) + 1))
+
+
+def parsed(content: bytes | str) -> ast.Module:
+    """Without docstrings. What is no Python counts as one long text: importing it tells where the fault is."""
+    try:
+        tree = ast.parse(content)
+    except (SyntaxError, ValueError):
+        return ast.Module([ast.Expr(ast.Constant(content))], [])
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node) is not None:
+            del node.body[0]
+    return tree
+
+
+def constant_in(statement: ast.stmt) -> str | None:
+    """The name, if the statement is like `GAMMA = 0.9`."""
+    targets = statement.targets if isinstance(statement, ast.Assign) else [getattr(statement, "target", None)]
+    name = getattr(targets[0], "id", "") if len(targets) == 1 else ""
+    return name if name.isupper() and name[0] != "_" else None
+
+
+def constants_read(files: Files) -> set[str]:
+    """The names that code reads itself, and not only to give a setting its default."""
+
+    def names(node: ast.AST) -> Iterator[str]:
+        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
+            yield node.id if isinstance(node, ast.Name) else node.attr
+        if not (isinstance(node, ast.Call) and ast.unparse(node.func).endswith("setting")):
+            defaults = getattr(node, "kw_defaults", ())
+            yield from (name for child in ast.iter_child_nodes(node) if child not in defaults for name in names(child))
+
+    return {name for content in files.values() for name in names(parsed(content)) if name.isupper()}
+
+
+def meaning(files: Files, settings: Collection[str]) -> dict[str, str]:
+    """The code of each function, by a name to show. The settings' constants are left out: a run has its own values."""
+    ignored = {name.upper() for name in settings} - constants_read(files)
+    parts: dict[str, str] = {}
+
+    def add(body: list[ast.stmt], file: str, scope: str) -> None:
+        for node in body:
+            name = f"{scope}{node.name}" if isinstance(node, ast.FunctionDef | ast.ClassDef) else scope.rstrip(".")
+            if isinstance(node, ast.ClassDef):
+                add(node.body, file, f"{name}.")
+                node.body = []
+            if scope or constant_in(node) not in ignored:
+                label = f"{name or constant_in(node) or 'the top level'} in {file}"
+                parts[label] = parts.get(label, "") + ast.unparse(node) + "\n"
+
+    for file, content in files.items():
+        add(parsed(content).body, file, "")
+    return parts
+
+
+def fingerprint(files: Files, settings: Collection[str]) -> str:
+    return hashlib.sha256(repr(sorted(meaning(files, settings).items())).encode()).hexdigest()
+
+
+def digest_of_methods(kind: type, names: tuple[str, ...]) -> str:
+    """Of these methods in the class and its bases, snakekit's apart."""
+    texts = []
+    for base in (base for base in kind.__mro__ if not base.__module__.startswith("snakekit")):
+        for method in filter(None, map(vars(base).get, names)):
+            try:
+                texts.append(ast.unparse(parsed(textwrap.dedent(inspect.getsource(inspect.unwrap(method))))))
+            except (OSError, TypeError):  # typed in at a prompt
+                texts.append(repr(method))
+    return hashlib.sha256(repr(texts).encode()).hexdigest()[:16]
+
+
+def uses_only_settings(method: Any) -> bool:
+    """Whether a method does nothing with its object but read `self.settings`."""
+    try:
+        nodes = list(ast.walk(parsed(textwrap.dedent(inspect.getsource(method)))))
+    except (OSError, TypeError):
+        return False
+    own = next(iter(inspect.signature(method).parameters))
+    uses = sum(isinstance(node, ast.Name) and node.id in (own, "super") for node in nodes)
+    return uses == sum(isinstance(node, ast.Attribute) and ast.unparse(node) == f"{own}.settings" for node in nodes)
+
+
+def is_as_shipped(agent: Any, names: tuple[str, ...] | None = None) -> bool:
+    """Whether these methods of an agent are unedited. Without names: all that run between two moves."""
+    if names is None:
+        return all(is_as_shipped(agent, names) for names in _AS_SHIPPED)
+    return not vars(agent).keys() & names and digest_of_methods(type(agent), names) == _AS_SHIPPED[names]

@@ -1,0 +1,235 @@
+"""Whatever a learner keeps, as JSON and arrays, and back. No pickle: reading runs no code."""
+
+import collections
+import inspect
+import json
+import random
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import PurePath
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from snakekit.learning.backend import keras, tf
+from snakekit.learning.memory import Memory
+from snakekit.settings import Checked
+from snakekit.storage.model_config import checked_for_play
+
+Node = dict[str, Any]
+
+_CONTAINERS = (list, tuple, set, frozenset, collections.deque)
+_MAPPINGS = (collections.Counter, collections.OrderedDict, collections.defaultdict, dict)
+_INLINE_BYTES = 1024  # a list may hold 100,000 small arrays, which are too many for a zip
+_LAYER_SWITCHES = ("trainable", "rate")
+
+
+class MismatchError(Exception):
+    """The code no longer builds what was saved under this name."""
+
+
+class Encoder:
+    def __init__(self) -> None:
+        self.arrays: dict[str, np.ndarray] = {}
+        self.unheld: dict[str, str] = {}  # by the name of an attribute: the type of something in it that was left out
+        self._numbers: dict[int, int] = {}  # by id, so that one object under two names stays one
+        self._alive: list[Any] = []  # or its id could be given to another
+
+    def encode(self, thing: Any, name: str) -> Any:
+        if thing is None or type(thing) in (bool, int, float, str):
+            return thing
+        if id(thing) in self._numbers:
+            return {"same": self._numbers[id(thing)]}
+        if isinstance(thing, tuple | frozenset | bytes | np.generic | type) or inspect.isroutine(thing):
+            return self._node(thing, name)
+        number = self._numbers[id(thing)] = len(self._numbers)
+        self._alive.append(thing)
+        return {"id": number, **self._node(thing, name)}
+
+    def _node(self, thing: Any, name: str) -> Node:
+        kind = type(thing)
+        if isinstance(thing, np.ndarray | np.generic) and thing.dtype.kind in "biufcSU":
+            return self._array(thing, name) | ({"scalar": True} if isinstance(thing, np.generic) else {})
+        if isinstance(thing, bytes):
+            return {"bytes": thing.hex()}
+        if isinstance(thing, _CONTAINERS):
+            items = [self.encode(item, name) for item in thing]
+            return {
+                "list": items,
+                "class": kind.__name__,
+                **({"most": thing.maxlen} if kind is _CONTAINERS[-1] else {}),
+            }
+        if isinstance(thing, dict):
+            pairs = [[self.encode(key, name), self.encode(value, name)] for key, value in thing.items()]
+            factory = getattr(getattr(thing, "default_factory", None), "__name__", None)
+            return {"dict": pairs, "class": kind.__name__, "factory": factory}
+        if isinstance(thing, Memory):
+            shape = self.encode(thing.state_shape, name)
+            return {"memory": self._array(thing.rows, name), "added": thing.added, "size": thing.size, "shape": shape}
+        if isinstance(thing, np.random.Generator):
+            return {"generator": json.loads(json.dumps(thing.bit_generator.state, default=np.ndarray.tolist))}
+        if isinstance(thing, random.Random | np.random.RandomState):
+            state = thing.getstate() if isinstance(thing, random.Random) else thing.get_state()
+            return {"random": self.encode(state, name), "class": kind.__name__}
+        if "tensorflow" in sys.modules and (node := self._of_keras(thing, name)):
+            return node
+        if inspect.isroutine(thing) or isinstance(thing, type | ModuleType | PurePath | range | Checked):
+            return {"code": True}  # the agent's constructor makes it again
+        if hasattr(thing, "__dict__") and _is_users(kind):
+            return {"object": self.encode(dict(vars(thing)), name), "class": kind.__name__}
+        self.unheld.setdefault(name, kind.__name__)
+        return {"code": True}
+
+    def _array(self, value: Any, name: str) -> Node:
+        array = np.asarray(value)
+        if array.nbytes <= _INLINE_BYTES:
+            return {"array": array.tobytes().hex(), "dtype": array.dtype.str, "shape": array.shape}
+        self.arrays[key := f"{name}/{len(self.arrays)}"] = array
+        return {"array": key}
+
+    def _of_keras(self, thing: Any, name: str) -> Node | None:
+        if isinstance(thing, keras.Variable | tf.Variable | tf.Tensor):
+            return self._array(thing.numpy(), name) | {"tensor" if isinstance(thing, tf.Tensor) else "variable": True}
+        if isinstance(
+            thing, keras.Loss | keras.optimizers.schedules.LearningRateSchedule | tf.types.experimental.Callable
+        ):
+            return {"code": True}
+        if not isinstance(thing, keras.Layer | keras.Optimizer | keras.Metric | keras.random.SeedGenerator):
+            return None
+        node: Node = {"keras": [self._array(variable.numpy(), name) for variable in _variables_of(thing)]}
+        if isinstance(thing, keras.Layer):
+            found = [[getattr(layer, key, None) for key in _LAYER_SWITCHES] for layer in thing._flatten_layers()]
+            node["switches"] = [
+                [value if type(value) in (bool, int, float) else None for value in row] for row in found
+            ]
+        if type(thing).__module__.startswith("keras.src.models"):  # for a model that is made in the middle of a run
+            try:
+                node["config"] = thing.to_json()
+            except (NotImplementedError, TypeError, ValueError):  # a user's layer that cannot describe itself
+                node["config"] = "{}"
+        return node
+
+
+class Decoder:
+    """Fills the live objects where there are any, so that whatever points to them still does."""
+
+    def __init__(self, arrays: dict[str, np.ndarray], classes: Iterable[type] = ()) -> None:
+        self._arrays, self._things, self._filled = arrays, dict[int, Any](), dict[int, Any]()
+        known = [*classes, *_CONTAINERS, *_MAPPINGS, int, float, random.Random, np.random.RandomState]
+        self._classes = {kind.__name__: kind for kind in known}
+        self._users = {name for name, kind in self._classes.items() if _is_users(kind)}
+
+    def decode(self, node: Any, live: Any = None) -> Any:
+        if not isinstance(node, dict):
+            return node
+        if "same" in node:
+            return self._things[node["same"]]
+        if id(live) in self._filled:
+            live = None  # two names that began as one object have parted
+        elif live is not None and "id" in node:
+            self._filled[id(live)] = live
+        thing = self._things[node.get("id", -1)] = self._thing(node, live)
+        return thing
+
+    def _thing(self, node: Node, live: Any) -> Any:
+        if "array" in node:
+            return self._from_array(node, live)
+        if "list" in node or "dict" in node:
+            return self._container(node, live)
+        if "memory" in node:
+            memory = live if isinstance(live, Memory) else Memory(node["size"], self.decode(node["shape"]))
+            memory.added = node["added"]
+            memory.rows[:] = self._array(node["memory"])
+            return memory
+        if "generator" in node:
+            live = live if isinstance(live, np.random.Generator) else np.random.default_rng()
+            live.bit_generator.state = node["generator"]
+        elif "random" in node:
+            live = live if type(live).__name__ == node["class"] else self._classes[node["class"]]()
+            (live.setstate if isinstance(live, random.Random) else live.set_state)(self.decode(node["random"]))
+        elif "keras" in node:
+            return self._keras_object(node, live)
+        elif "object" in node:
+            if type(live).__name__ != node["class"]:
+                if node["class"] not in self._users:
+                    raise MismatchError
+                live = object.__new__(self._classes[node["class"]])
+            self._things[node["id"]] = live
+            vars(live).update(self.decode(node["object"], dict(vars(live))))
+        return bytes.fromhex(node["bytes"]) if "bytes" in node else live
+
+    def _array(self, node: Node) -> np.ndarray:
+        if "dtype" not in node:
+            return self._arrays[node["array"]]
+        return np.frombuffer(bytearray.fromhex(node["array"]), node["dtype"]).reshape(node["shape"])
+
+    def _from_array(self, node: Node, live: Any) -> Any:
+        array = self._array(node)
+        if hasattr(live, "assign"):
+            if tuple(live.shape) != array.shape:
+                raise MismatchError
+            live.assign(array)
+            return live
+        if "variable" in node or "tensor" in node:
+            return tf.Variable(array) if "variable" in node else tf.constant(array)
+        return array[()] if "scalar" in node else array
+
+    def _container(self, node: Node, live: Any) -> Any:
+        name = node.get("class", "list")
+        is_live = type(live).__name__ == name
+        kind = type(live) if is_live else self._classes.get(name)
+        if not kind:
+            raise MismatchError
+        if issubclass(kind, tuple | frozenset):
+            olds = live if is_live and kind is not frozenset else ()
+            items = [self.decode(item, olds[n] if n < len(olds) else None) for n, item in enumerate(node["list"])]
+            return kind(*items) if hasattr(kind, "_fields") else kind(items)
+        if not is_live:
+            live = kind(maxlen=node["most"]) if "most" in node else kind()
+            if factory := node.get("factory"):
+                if factory not in self._classes:
+                    raise MismatchError
+                live.default_factory = self._classes[factory]
+        self._things[node.get("id", -1)] = live
+        if "dict" in node:
+            olds = dict(live)
+            live.clear()
+            for key, value in node["dict"]:
+                live[key] = self.decode(value, olds.get(key := self.decode(key)))
+            return live
+        olds = list(live)
+        if "class" not in node and len(olds) != len(node["list"]):  # format 1's variables
+            raise MismatchError
+        items = [self.decode(item, olds[n] if n < len(olds) else None) for n, item in enumerate(node["list"])]
+        live.clear()
+        (live.update if isinstance(live, set) else live.extend)(items)
+        return live
+
+    def _keras_object(self, node: Node, live: Any) -> Any:
+        if live is None and not re.search(r'_(regularizer|constraint)": \{', node.get("config", '_constraint": {')):
+            live = keras.saving.deserialize_keras_object(checked_for_play(json.loads(node["config"])))
+        if live is None or len(variables := _variables_of(live)) != len(node["keras"]):
+            raise MismatchError
+        for variable, saved in zip(variables, node["keras"], strict=True):
+            self._from_array(saved, variable)
+        for layer, row in zip(
+            live._flatten_layers() if "switches" in node else (), node.get("switches", ()), strict=False
+        ):
+            for key, value in zip(_LAYER_SWITCHES, row, strict=True):
+                if value is not None and getattr(layer, key, value) != value:
+                    setattr(layer, key, value)
+        return live
+
+
+def _variables_of(thing: Any) -> list[Any]:
+    return [thing.state] if isinstance(thing, keras.random.SeedGenerator) else thing.variables
+
+
+def _is_users(kind: type) -> bool:
+    """A class that the user wrote, on no other base, so that its attributes are all that there is to it."""
+    file = str(getattr(sys.modules.get(kind.__module__), "__file__", ""))
+    is_library = kind.__module__.split(".")[0] in sys.stdlib_module_names or "-packages" in file
+    is_library = is_library and kind.__module__ not in ("DQN", "snakeClass", "__main__") and "variants" not in file
+    return kind.__name__ == "SimpleNamespace" or (not is_library and all(map(_is_users, kind.__mro__[1:-1])))
