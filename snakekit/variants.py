@@ -165,6 +165,7 @@ class WithVariant(Checked):
         """The flags that decide which other flags there are."""
         parser = Parser(add_help=False)
         parser.add_argument("--variant", default=argparse.SUPPRESS)
+        parser.add_argument("--vary", action="append", default=[])
         parser.add_argument("--resume", type=Path)
         parser.add_argument("--saved-code", action="store_true")
         return parser.parse_known_args(arguments)[0]

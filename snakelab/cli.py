@@ -12,7 +12,7 @@ from snakekit.run.flow import add_folder_flags
 from snakekit.storage.files import expand_wildcards
 from snakelab.champion.settings import ChampionSettings
 from snakelab.commands.players import player, settings_for
-from snakelab.studies.designs import NEVER_VARIED, SEARCHED, STUDIES
+from snakelab.studies.designs import NEVER_VARIED, SEARCHED, STUDIES, varied_variants
 
 _AGENT = "a file, a run folder, a shipped agent (reference, tuned, champion), or a baseline (random, greedy)"
 _BOARD = ("board_width", "board_height", "grow_share", "grow_limit", "variant")
@@ -32,7 +32,8 @@ _EXAMPLES = {
 def main(arguments: Sequence[str] | None = None) -> int:
     def run() -> int:
         asked = Settings.asked_for_in(arguments)
-        parser = _parser(Settings.with_variant(getattr(asked, "variant", Settings.default_of("variant"))))
+        kind = Settings.with_variant(getattr(asked, "variant", Settings.default_of("variant")))
+        parser = _parser(kind, varied_variants(asked.vary))
         flags = parser.parse_args(arguments)
         if flags.command is None:
             say(parser.format_help())
@@ -103,8 +104,8 @@ def _champion(flags: argparse.Namespace) -> int:
     return train_champion(flags)
 
 
-def _parser(kind: Any) -> Parser:
-    """`kind` is the settings class, with the constants of the variant that was asked for."""
+def _parser(kind: Any, varied: Sequence[Any]) -> Parser:
+    """`kind` is the settings class, with the constants of the variant that was asked for. A sweep may have more."""
     parser = Parser(
         prog="python -m snakelab",
         description="Use trained Snake agents, and run experiments over many seeds.",
@@ -122,6 +123,10 @@ def _parser(kind: Any) -> Parser:
         sub.set_defaults(run=run, kind=kind)
         own = [name for name in kind.names() if name not in Settings.names()]
         kind.add_flags(sub, [*settings, *own] if settings else ())
+        taken = set(kind.names())
+        for other in varied if name == "study" else ():
+            other.add_flags(sub, set(other.names()) - taken)
+            taken.update(other.names())
         return sub
 
     _add_playing_commands(command)
@@ -175,7 +180,7 @@ def _add_study_commands(command: Callable[..., Any]) -> None:
     study = command("study", _study, "run an experiment over many seeds, and write its report", learning)
     study.add_argument("name", choices=STUDIES, metavar="NAME", help=", ".join(STUDIES))
     study.add_argument("--seeds", **_number(1, 300, None, "runs of each setting [10; factorial: 3 replicates]"))
-    vary_help = "for sweep: a setting and its values; write layers as 64x64,120x120x120"
+    vary_help = "for sweep: a setting and its values, such as variant=none,tabular; write layers as 64x64,120x120x120"
     study.add_argument("--vary", action="append", default=[], metavar="NAME=A,B", help=vary_help)
 
     fixed = [name for name in learning if name not in (*SEARCHED, "weights")]

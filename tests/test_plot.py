@@ -8,6 +8,7 @@ from matplotlib import font_manager
 from PIL import Image
 
 from snakekit.display.plots import plot_learning, rolling_mean
+from snakekit.variants import write_copy
 from snakelab.cli import main
 from snakelab.commands import plot
 from snakelab.intervals import difference_of, mean_of
@@ -55,9 +56,11 @@ def test_a_variant_is_labelled_by_name_and_not_by_its_defaults():
     assert plot.labels_of([new, a, b]) == ["VARIANT=None", "VARIANT=q.py  TRACE=1", "VARIANT=q.py  TRACE=0"]
 
 
-def test_runs_whose_code_differs_are_labelled_by_name(monkeypatch):
-    monkeypatch.setattr(plot, "_code_of", lambda run: {"relu": "1", "tanh": "2"}.get(run.name))
-    relu, tanh, old = run("relu"), run("tanh", seed=2), run("old", seed=3)
+def test_runs_whose_code_differs_are_labelled_by_name():
+    relu, tanh, old, same = run("relu"), run("tanh", seed=2), run("old", seed=3), run("same", seed=4)
+    for folder, code in ((relu, b"f('relu')"), (tanh, b"f('tanh')"), (same, b"f('relu')  # a remark")):
+        write_copy(folder, {"DQN.py": code})
+    assert plot.labels_of([relu, same]) == ["SEED=1", "SEED=4"]
     assert plot.labels_of([relu, tanh]) == ["relu", "tanh"]
     assert plot.labels_of([relu, old]) == ["SEED=1", "SEED=3"]
 

@@ -37,6 +37,12 @@ from snakelab.studies.workers import open_workers
 
 pytest_plugins = ["study_fixtures"]
 
+STRAIGHT_ON = """from DQN import DQNAgent
+class Straight(DQNAgent):
+    def choose_action(self, state, epsilon):
+        return 0
+"""
+
 
 def is_gone(process):
     with contextlib.suppress(psutil.NoSuchProcess):
@@ -124,6 +130,11 @@ def test_a_real_cluster_gives_the_same_result_refuses_other_code_and_may_die(fin
         with worker(edited_copy(tmp_path / "other constants", GAMMA=0.1), 1):
             assert main([*sweep, "--out", "out"]) == 0
             assert results_in("out") == finished_sweep
+
+            Path("mine.py").write_text(STRAIGHT_ON)  # which the worker cannot see
+            assert main([*sweep, "--seeds", "1", "--vary", "variant=mine.py", "--out", "mine"]) == 0
+            assert [run["train_wall"] for run in results_in("mine")] == ["1", "1"]
+            assert "GAMMA changed nothing" in Path("mine/report.md").read_text("utf-8")
 
             other = edited_copy(tmp_path / "other code") / "DQN.py"
             other.write_bytes(other.read_bytes().replace(b"return 0", b"return -1"))
@@ -256,7 +267,8 @@ def test_a_settings_file_may_be_written_by_hand(planted, refused):
 
 
 def test_layers_can_be_varied_in_either_spelling():
-    assert designs.read_vary(["Hidden-Layers=(64, 64),[8],4x2"]) == {"hidden_layers": [(64, 64), (8,), (4, 2)]}
+    arms = designs.sweep_arms(Settings(), range(1), designs.read_vary(["Hidden-Layers=(64, 64),[8],4x2,8"]))
+    assert [arm.settings.hidden_layers for arm in arms] == [(64, 64), (8,), (4, 2)]
 
 
 @pytest.mark.slow
@@ -294,6 +306,8 @@ def test_a_study_can_start_from_an_agent_whose_name_stays_text(finished_run, in_
         (["sweep", "--vary", "replay_samples=1,000,2,000"], "1000, not 1,000"),
         (["sweep", "--vary", "gamma=1", "--vary", "GAMMA=0"], "twice"),
         (["sweep", "--seeds", "300", "--vary", "games=" + ",".join(map(str, range(1, 99)))], "limit of 10,000"),
+        (["sweep", "--vary", "variant=none,nothing"], "no variant nothing"),
+        (["sweep", "--vary", "variant=none", "--variant", "none"], "varies VARIANT itself"),
         (["learning-rate", "--learning-rate", "0.1"], "varies LEARNING_RATE itself"),
         (["factorial", "--weights", "reference"], "fixes OUTPUT_ACTIVATION"),
         (["sweep", "--vary", "hidden_layers=8", "--weights", "reference"], "fixes HIDDEN_LAYERS"),

@@ -1,4 +1,3 @@
-import dataclasses
 import itertools
 import json
 from pathlib import Path
@@ -10,7 +9,7 @@ from support import SWEEP, edited_copy, python, report, results_in
 
 from snakeClass import Settings
 from snakelab.cli import main
-from snakelab.studies import designs, factorial, job
+from snakelab.studies import command, designs, factorial, job
 
 pytest_plugins = ["study_fixtures"]
 
@@ -74,31 +73,49 @@ def test_the_search_offers_no_winner_that_scores_nothing(scoring, capsys):
     assert not {"settings.json", "agent.keras"} & {file.name for file in Path("studies/tune").iterdir()}
 
 
-def test_arms_may_differ_in_their_settings_names_and_length(planted, monkeypatch, figures):
-    @dataclasses.dataclass(frozen=True, kw_only=True)
-    class Own(Settings):
-        train_moves: int = 12_345_678
+VARIANT = "from DQN import DQNAgent\nGAMES = 13_000\nGAMMA = 0.5\nTRAIN_MOVES = 12_345_678\nclass Mine(DQNAgent): ...\n"
 
-        def __post_init__(self):
-            pass
 
-    def arms(base, seeds, varied):
-        own = Own(**base.values() | {"games": 13_000})
-        return [designs.Arm("variant=None", base, seeds), designs.Arm("variant=_my$.py", own, seeds)]
-
-    def long(task, pretend=job._train_and_play):
-        return pretend(task) | {"scores": [3] * task.settings.games}
-
-    monkeypatch.setattr(designs, "sweep_arms", arms)
-    monkeypatch.setattr(job, "_train_and_play", long)
-    assert main(["study", "sweep", "--vary", "gamma=1", "--seeds", "2"]) == 0
+def test_each_variant_has_its_own_defaults_and_constants(planted, scoring, monkeypatch, figures, capsys):
+    scoring(lambda s: 1 / s.gamma + s.seed)
+    pretend = job._train_and_play
+    monkeypatch.setattr(job, "_train_and_play", lambda task: pretend(task) | {"scores": [3] * task.settings.games})
+    Path("_my$.py").write_text(VARIANT)
+    assert main(["study", "sweep", "--vary", "variant=none,_my$.py", "--seeds", "2"]) == 0
     runs = pd.read_csv("studies/sweep/runs.csv", dtype=str, keep_default_na=False)
-    assert runs["train_moves"].tolist() == ["", "", "12345678", "12345678"]
-    assert "train_moves" not in pd.read_csv("studies/sweep/summary.csv")
+    assert runs[["gamma", "train_moves"]][1:3].to_numpy().tolist() == [["0.9", ""], ["0.5", "12345678"]]
+    summary = pd.read_csv("studies/sweep/summary.csv")
+    assert ("train_moves" in summary, summary["cpu_seconds"].tolist()) == (False, [2.5, 2.5])
     assert r"| variant=\_my\$.py | 2 | 13,000 |" in report("sweep")
     assert "| CPU seconds to train |" in report("sweep") and " | 2.5 |\n" in report("sweep")
-    assert "TRAIN_MOVES" not in report("sweep")
+    assert "    VARIANT=_my$.py  GAMMA=0.5  GAMES=13000  TRAIN_MOVES=12345678" in report("sweep")
     assert figures[0].axes[0].get_xscale() == "log"
+    assert "--variant" in capsys.readouterr().out.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("--vary variant=none,a.py --gamma 0.9 --train-moves 5", [(None, 0.9, None), ("a.py", 0.9, 5)]),
+        ("--vary train-moves=1,2 --vary variant=a.py,none", [("a.py", 0.5, 1), ("a.py", 0.5, 2), (None, 0.9, None)]),
+        ("--variant a.py --vary train_moves=1,2", [("a.py", 0.5, 1), ("a.py", 0.5, 2)]),
+        ("--vary variant=none,a.py --settings a.json", [(None, 0.1, None), ("a.py", 0.1, 7)]),
+    ],
+)
+def test_a_flag_or_a_file_wins_over_a_variants_constants(planted, monkeypatch, flags, expected):
+    monkeypatch.setattr(command.findings, "WRITERS", {"sweep": lambda report: None})
+    Path("a.py").write_text(VARIANT)
+    Path("a.json").write_text('{"variant": "a.py", "gamma": 0.1, "train_moves": 7}')
+    assert main(["study", "sweep", "--seeds", "1", "--jobs", "1", *flags.split()]) == 0
+    ran = [task.settings.values() for task in planted]
+    assert [(values["variant"], values["gamma"], values.get("train_moves")) for values in ran] == expected
+
+
+def test_a_settings_file_runs_no_variant_file_unasked(refused):
+    Path("a.py").write_text("open('ran', 'w')")
+    Path("a.json").write_text('{"variant": "a.py"}')
+    assert "Add --variant a.py" in refused(main, "study", "rewards", "--settings", "a.json")
+    assert not Path("ran").exists()
 
 
 def test_the_design_confounds_no_effect_with_another():

@@ -93,7 +93,7 @@ def labels_of(runs: Sequence[Path]) -> list[str]:
     The seed, then the path, are added only where that is not enough.
     """
     settings = {run: values for run in runs if (values := _settings_of(run))}
-    code = {run: _code_of(run) for run in settings}
+    code = {run: fingerprint_of_run(_folder_of(run)) for run in settings}
     has_variants = len({values["variant"] for values in settings.values()}) > 1
 
     def label(run: Path, with_seed: bool) -> str:
@@ -118,18 +118,13 @@ def labels_of(runs: Sequence[Path]) -> list[str]:
     ]
 
 
-def _code_of(run: Path) -> str | None:
-    """A fingerprint of the run's copy of its code, if it has one."""
-    return fingerprint_of_run(_folder_of(run))
-
-
 def _folder_of(run: Path) -> Path:
     return run.parent if run.name == SCORES_FILE else run
 
 
 def _settings_of(run: Path) -> dict[str, Any]:
     file = _folder_of(run) / SETTINGS_FILE
-    return {"variant": None} | BEFORE_THEY_EXISTED | read_json(file) if file.is_file() else {}
+    return BEFORE_THEY_EXISTED | read_json(file) if file.is_file() else {}
 
 
 def _unused_name() -> Path:

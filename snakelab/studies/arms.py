@@ -38,7 +38,7 @@ def _row(job: Job, result: Result) -> dict[str, Any]:
     values = job.settings.values()
     settings = {name: show(value) if isinstance(value, tuple) else value for name, value in values.items()}
     del settings["display"], settings["speed"]
-    settings |= {name: Path(settings[name]).name for name in ("weights", "variant") if settings.get(name)}
+    settings["weights"] = settings["weights"] and Path(settings["weights"]).name
     row = {"seed": settings.pop("seed"), "status": result["status"], **dict.fromkeys(_MEASURES, math.nan)}
     if result["status"] == "ok":
         scores, greedy = result["scores"], result["greedy"]

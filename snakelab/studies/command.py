@@ -31,7 +31,8 @@ def run_study(flags: argparse.Namespace, base: Settings, arms: list[Arm]) -> int
         open_workers(flags.jobs or jobs_that_fit(), flags.cluster) as workers,
         study_folder(folder, flags.name),
     ):
-        say(describe({name: value for name, value in base.values().items() if name not in designs.NEVER_VARIED}))
+        shared = designs.in_common([arm.settings.values() for arm in arms] or [base.values()])
+        say(describe({name: value for name, value in shared.items() if name not in designs.NEVER_VARIED}))
         say(f"Using the scripts in {Path(snakeClass.__file__).parent}. Runs at a time: {workers.slots}.")
         try:
             with _progress_bar(_count_runs(flags, arms)) as progress:

@@ -117,8 +117,14 @@ DESIGNS: dict[str, Callable[[Settings, range], list[Arm]]] = {
 STUDIES = (*DESIGNS, "sweep")
 
 
-def sweep_arms(base: Settings, seeds: range, varied: dict[str, list[Any]]) -> list[Arm]:
-    if math.prod(map(len, varied.values())) * len(seeds) > MOST_RUNS:
+def sweep_arms(base: Settings, seeds: range, texts: dict[str, list[str]]) -> list[Arm]:
+    """The arms of one variant, which passes over the constants of others."""
+    varied = {
+        name: [base.variant] if name == "variant" else list(dict.fromkeys(base.read_one(name, text) for text in values))
+        for name, values in texts.items()
+        if name in base.names()
+    }
+    if math.prod(map(len, varied.values())) * len(texts.get("variant", [None])) * len(seeds) > MOST_RUNS:
         raise UserError(f"That grid has more than the limit of {MOST_RUNS:,} runs. Give fewer values or seeds.")
     grid = [dict(zip(varied, values, strict=True)) for values in itertools.product(*varied.values())]
     return [
@@ -127,19 +133,29 @@ def sweep_arms(base: Settings, seeds: range, varied: dict[str, list[Any]]) -> li
     ]
 
 
-def read_vary(texts: Sequence[str]) -> dict[str, list[Any]]:
-    """`gamma=0.5,0.9` as a setting's name and its checked values."""
-    varied: dict[str, list[Any]] = {}
-    allowed = [name for name in Settings.names() if name not in NEVER_VARIED]
+def read_vary(texts: Sequence[str]) -> dict[str, list[str]]:
+    """`gamma=0.5,0.9` as a setting's name and its values, which are still text."""
+    varied: dict[str, list[str]] = {}
     for text in texts:
         name, _, values = text.partition("=")
         name = name.strip().lower().replace("-", "_")
-        if name not in allowed or not values.strip(", "):
-            raise UserError(f"--vary {text}: write NAME=VALUE,VALUE where NAME is one of {', '.join(allowed)}.")
+        if not values.strip(", "):
+            raise UserError(f"--vary {text}: write NAME=VALUE,VALUE with no spaces.")
         if name in varied:
             raise UserError(f"--vary names {name} twice. Give all its values at once.")
-        pieces = [piece.strip() for piece in re.split(r",(?![^(\[]*[)\]])", values.strip(", "))]  # not in brackets
-        if any(re.fullmatch(r"0\d+", piece) for piece in pieces):
+        varied[name] = [
+            piece.strip() for piece in re.split(r",(?![^(\[]*[)\]])", values.strip(", "))
+        ]  # not in brackets
+        if any(re.fullmatch(r"0\d+", piece) for piece in varied[name]):
             raise UserError(f"--vary {text}: commas part the values, so write 1000, not 1,000, and 0.01, not 0,01.")
-        varied[name] = list(dict.fromkeys(Settings.read_one(name, piece) for piece in pieces))
     return varied
+
+
+def varied_variants(texts: Sequence[str]) -> list[Any]:
+    """The settings class of each variant that --vary names."""
+    return list(dict.fromkeys(map(Settings.with_variant, read_vary(texts).get("variant", []))))
+
+
+def in_common(values: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """The settings that all of these have, and alike."""
+    return {name: value for name, value in values[0].items() if all((name, value) in each.items() for each in values)}

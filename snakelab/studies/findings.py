@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -148,9 +149,12 @@ def _write_winner(report: Report, winner: Settings) -> None:
         f"{scores.max():.1f}, on seed {runs['seed'][scores.idxmax()]}."
     )
     report.finding("To use the winner, paste these lines over the constants:")
-    for script, is_agents in (("DQN.py", True), ("snakeClass.py", False)):
-        names = [name for name in SEARCHED if (name in AgentSettings.names()) == is_agents]
-        report.lines_to_copy(f"# in {script}", *(f"{n.upper()} = {_as_python(getattr(winner, n))}" for n in names))
+    files: dict[str, list[str]] = {}
+    for name in SEARCHED:  # a variant's constants override the scripts'
+        file = Path(winner.main_file()).name or ("DQN.py" if name in AgentSettings.names() else "snakeClass.py")
+        files.setdefault(file, []).append(f"{name.upper()} = {_as_python(getattr(winner, name))}")
+    for file, lines in files.items():
+        report.lines_to_copy(f"# in {file}", *lines)
 
 
 def _as_python(value: object) -> str:

@@ -4,7 +4,10 @@ This file must not import pandas: an agent file may load TensorFlow, which on so
 """
 
 import argparse
+import contextlib
 import dataclasses
+from pathlib import Path
+from typing import Any
 
 from snakeClass import Settings
 from snakekit.console import UserError
@@ -16,24 +19,41 @@ from snakelab.studies.designs import Arm
 
 def plan_study(flags: argparse.Namespace) -> tuple[Settings, list[Arm]]:
     """The settings to start from, and the arms. `tune` has none yet."""
-    base = _base_settings(flags)
-    return base, _arms(flags, base)
+    if (flags.name == "sweep") != bool(flags.vary):
+        raise UserError("--vary goes with sweep, which needs it: study sweep --vary gamma=0.5,0.9,0.99")
+    kinds = designs.varied_variants(flags.vary)
+    if kinds and "variant" in flags:
+        raise UserError("This study varies VARIANT itself. Leave out --variant.")
+    from_file = _read_settings(flags.settings, [flags.kind, *kinds]) if flags.settings else {}
+    if "variant" in from_file and "variant" not in flags:
+        kinds = kinds or [Settings.with_variant(from_file["variant"])]
+    bases = [_base_settings(kind, from_file, flags) for kind in kinds or [flags.kind]]
+    known = dict.fromkeys(name for base in bases for name in base.names() if name not in designs.NEVER_VARIED)
+    for name in (*designs.read_vary(flags.vary), *flags.kind.given_in(flags)):
+        if name not in known:
+            raise UserError(f"This study cannot set or vary {name!r}. A setting's NAME is one of {', '.join(known)}.")
+    return bases[0], [arm for base in bases for arm in _arms(flags, base)]
 
 
-def _base_settings(flags: argparse.Namespace) -> Settings:
-    """The constants, overridden by --settings, overridden by flags."""
-    values = {}
-    if path := flags.settings:
-        values = flags.kind.read_file(path / SETTINGS_FILE if path.is_dir() else path)
-    values |= flags.kind.given_in(flags) | {"seed": None, "display": False, "speed": 0}
+def _read_settings(path: Path, kinds: list[Any]) -> dict[str, Any]:
+    """The file may hold the constants of any one of the variants."""
+    path = path / SETTINGS_FILE if path.is_dir() else path
+    for kind in kinds[:-1]:
+        with contextlib.suppress(UserError):
+            return kind.read_file(path)
+    return kinds[-1].read_file(path)
+
+
+def _base_settings(kind: Any, from_file: dict[str, Any], flags: argparse.Namespace) -> Settings:
+    """The constants, a variant's among them, overridden by --settings, overridden by flags."""
+    values = {name: value for name, value in from_file.items() if name in kind.names()} | kind.given_in(flags)
+    values |= {"variant": kind.variant_name(), "seed": None, "display": False, "speed": 0}
     if flags.name == "tune":
         values["weights"] = None  # the search chooses the network's shape
-    return with_starting_agent(Settings(**values))
+    return with_starting_agent(kind(**values))
 
 
 def _arms(flags: argparse.Namespace, base: Settings) -> list[Arm]:
-    if (flags.name == "sweep") != bool(flags.vary):
-        raise UserError("--vary goes with sweep, which needs it: study sweep --vary gamma=0.5,0.9,0.99")
     if flags.name == "tune":
         return []
     seeds = range(flags.seeds or (3 if flags.name == "factorial" else 10))
@@ -42,8 +62,9 @@ def _arms(flags: argparse.Namespace, base: Settings) -> list[Arm]:
     else:
         arms = designs.DESIGNS[flags.name](base, seeds)
     arms = _fitted_to_starting_agents(arms, base)
-    if flags.name != "growing-board":  # there, the board's flags set where growth starts
-        _refuse_varied_flags(flags, arms)
+    for name in base.given_in(flags) if flags.name != "growing-board" else ():  # there, flags set where growth starts
+        if len({getattr(arm.settings, name) for arm in arms}) > 1:
+            raise UserError(f"This study varies {name.upper()} itself. Leave out {flag_of(name)}.")
     return arms
 
 
@@ -54,9 +75,3 @@ def _fitted_to_starting_agents(arms: list[Arm], base: Settings) -> list[Arm]:
         if base.weights and any(getattr(arm.settings, name) != getattr(base, name) for arm in arms):
             raise UserError(f"The agent in WEIGHTS fixes {name.upper()}, so it cannot vary. Add --weights none.")
     return arms
-
-
-def _refuse_varied_flags(flags: argparse.Namespace, arms: list[Arm]) -> None:
-    for name in flags.kind.given_in(flags):
-        if len({getattr(arm.settings, name) for arm in arms}) > 1:
-            raise UserError(f"This study varies {name.upper()} itself. Leave out {flag_of(name)}.")

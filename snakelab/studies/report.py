@@ -1,6 +1,7 @@
 """What every study folder holds: runs.csv, summary.csv, figures and report.md."""
 
 import re
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from snakekit.settings import describe
 from snakekit.storage.files import write_atomically
 from snakelab.intervals import ENOUGH_RUNS, mean_of, mean_text
 from snakelab.studies import figures
+from snakelab.studies.designs import in_common
 from snakelab.studies.job import GREEDY_GAMES
 
 _MOST_ROWS_OF_DOTS = 60
@@ -30,7 +32,7 @@ class Report:
         self.agents = agents  # each arm's best
         self._parts: list[str] = []
         self._for_console: list[str] = []
-        self._to_watch: Path | None = None
+        self._to_watch: list[object] = []  # the arguments of `watch`
         public = runs[[column for column in runs if not column.startswith("_")]]
         self.write_csv("runs.csv", public)
         check_some_finished(runs)
@@ -130,7 +132,9 @@ class Report:
             for arm, run in best.items()
         ]
         self.table(["Setting", "File", "Seed", "Evaluation mean"], rows)
-        self._to_watch = self.agents[max(best, key=lambda arm: best[arm]["greedy_mean"])]
+        leader = max(best, key=lambda arm: best[arm]["greedy_mean"])
+        variant = best[leader]["_settings"]["variant"]
+        self._to_watch = [self.agents[leader], *(["--variant", variant] if variant else [])]
 
     def write_csv(self, name: str, table: pd.DataFrame) -> None:
         # A spreadsheet would run text that starts like a formula.
@@ -145,7 +149,7 @@ class Report:
         say(f"\nSaved in {self.folder}: report.md, runs.csv, summary.csv and figures")
         if self._to_watch:
             say("agents/ has the best agent of each setting. To watch one:")
-            say("  " + python_command("-m", "snakelab", "watch", self._to_watch))
+            say("  " + python_command("-m", "snakelab", "watch", *self._to_watch))
 
     def _method(self) -> None:
         self.heading("Method")
@@ -161,9 +165,13 @@ class Report:
             "stands in brackets instead. `runs.csv` has every run with its seed and settings; its `greedy_` columns "
             "are the evaluation. These settings were the same throughout:"
         )
-        first, *others = self.runs["_settings"]
-        same = {name: value for name, value in first.items() if all(name in o and o[name] == value for o in others)}
-        self.text("\n".join(f"    {line}" for line in describe(same).splitlines()))
+        same = in_common(self.runs["_settings"].tolist())
+        self.text(textwrap.indent(describe(same), "    "))
+        if "variant" not in same:
+            self.text("A variant brings its own defaults. These settings differed:")
+            for values in self.runs.drop_duplicates("arm")["_settings"]:
+                own = {"variant": None} | {name: value for name, value in values.items() if name not in same}
+                self.text(textwrap.indent(describe(own), "    "))
 
     def _summary(self) -> pd.DataFrame:
         settings = set().union(*self.runs["_settings"])
