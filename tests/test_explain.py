@@ -10,7 +10,7 @@ from snakeClass import Settings
 from snakelab.agents import load_agent
 from snakelab.cli import main
 from snakelab.commands import explain as command
-from snakelab.commands.explain_facts import play_and_count, policy_of, typical_deaths
+from snakelab.commands.explain_facts import play_and_count, policy_of, typical_endings
 
 SMALL = Settings(games=12, seed=0, board_width=6, board_height=6)
 FLAGS = ["--games", "12", "--board-width", "6", "--board-height", "6"]
@@ -48,6 +48,7 @@ def test_only_a_crash_with_a_safe_move_at_hand_is_avoidable():
     assert (straight["avoidable_crashes"], straight["endings"]["wall"]) == (1, 12)
     assert (circling["avoidable_crashes"], circling["endings"]["starved"], circling["deadliest"]) == (0, 12, [])
     assert (greedy["avoidable_crashes"], greedy["endings"]["wall"] + greedy["endings"]["self"]) == (0, 12)
+    assert straight["actions"] == {"straight": 4 * 12, "right": 0, "left": 0}
     assert straight["deadliest"] == [
         {
             "state": ["danger_straight", "moving_right", "food_left", "food_up"],
@@ -81,7 +82,7 @@ def test_the_policy_is_the_agents_move_in_each_of_224_states():
 
 
 def test_filmstrips_hold_the_positions_before_the_last_moves():
-    ((episode, count),) = typical_deaths(play_and_count(Fixed([2, 0, 0]), SMALL, np.inf))
+    ((episode, count),) = typical_endings(play_and_count(Fixed([2, 0, 0]), SMALL, np.inf))
     assert count == 12
     assert [move.game.player.body for move in episode.last_moves] == [[(x, 3)] for x in (2, 3, 4, 5)]
 

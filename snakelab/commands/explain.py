@@ -15,7 +15,7 @@ from snakekit.display.drawing import ENDINGS
 from snakekit.display.panel import MOVES
 from snakekit.storage.files import claim_empty_folder, timestamped_folder, write_atomically
 from snakelab.agents import load_agent
-from snakelab.commands.explain_facts import AVOIDABLE, Facts, play_and_count, policy_of, returns_of, typical_deaths
+from snakelab.commands.explain_facts import AVOIDABLE, Facts, play_and_count, policy_of, returns_of, typical_endings
 
 GAMES = 100
 ENOUGH_MOVES = 200_000  # unless a number of games is asked for: a champion's game has 10,000 moves or more
@@ -42,6 +42,7 @@ def run_explain(agent: Any, name: str, settings: Settings, all_games: bool, out:
         say(json.dumps(examine(agent, name, settings, all_games, out), indent=2))
         return
     folder = out or timestamped_folder(Path("reports"))
+    say(f"{name} is playing...")
     say("\n".join(_headlines(examine(agent, name, settings, all_games, folder))))
     say(f"The report, with pictures: {folder / 'report.md'}")
 
@@ -56,6 +57,7 @@ def examine(agent: Any, name: str, settings: Settings, all_games: bool, folder: 
             **{key: getattr(settings, key) for key in ("seed", "board_width", "board_height")},
             "games": len(episodes),
             "moves": facts.visits.total(),
+            "actions": {move: facts.actions[action] for action, move in enumerate(MOVES)},
             "mean": fmean(episode.score for episode in episodes),
             "endings": dict.fromkeys(ENDINGS, 0) | Counter(episode.ending for episode in episodes),
             "avoidable_crashes": fmean(episode.fate == AVOIDABLE for episode in episodes),
@@ -101,9 +103,11 @@ def _q_against_return(agent: Any, facts: Facts, settings: Settings) -> dict[str,
 def _headlines(summary: dict[str, Any]) -> list[str]:
     games = summary["games"]
     endings = [f"{count} {ending}" for ending, count in Counter(summary["endings"]).most_common() if count]
+    shares = [f"{count / summary['moves']:.0%} {move}" for move, count in summary["actions"].items()]
     return [
         "Games: {games} on {board_width}x{board_height}, seed {seed}, without learning or exploring.".format(**summary),
         f"Mean score: {summary['mean']:.1f}. Endings: {', '.join(endings)}.",
+        f"Moves: {', '.join(shares)}.",
         f"It {AVOIDABLE} in {round(summary['avoidable_crashes'] * games)} of {games} games.",
     ]
 
@@ -135,16 +139,14 @@ def _report(agent: Any, facts: Facts, summary: dict[str, Any], folder: Path) -> 
             yield _table(summary[key])
 
     yield "## How its games end"
-    if deaths := [(_title_of(*death, len(facts.episodes)), death[0]) for death in typical_deaths(facts)]:
-        pictures.draw_deaths(deaths, folder / "deaths.png")
-        yield "![The last moves of typical deaths](deaths.png)"
-        yield (
-            "Each strip is the game with the middle score among those that ended in this way. Under each board are "
-            "the three moves with their Q-values, if the agent has any. The chosen move is bold. Where no safe move "
-            "was left, the mistake came earlier."
-        )
-    else:
-        yield "It filled the board in every game."
+    endings = [(_title_of(game, count, len(facts.episodes)), game) for game, count in typical_endings(facts)]
+    pictures.draw_endings(endings, folder / "deaths.png")
+    yield "![The last moves of typical games](deaths.png)"
+    yield (
+        "Each strip is the game with the middle score among those that ended in this way. Under each board are "
+        "the three moves with their Q-values, if the agent has any. The chosen move is bold. Where no safe move "
+        "was left, the mistake came earlier."
+    )
 
     if compared := summary["q_against_return"]:
         rule = {key: compared[key] for key in _RULE}
@@ -173,9 +175,9 @@ def _report(agent: Any, facts: Facts, summary: dict[str, Any], folder: Path) -> 
 
 
 def _title_of(episode: Any, count: int, games: int) -> str:
-    how = ENDINGS.get(episode.ending, episode.ending) + episode.fate.removeprefix(episode.ending).removeprefix(
-        "crashed"
-    )
+    how = ENDINGS.get(episode.ending, episode.ending).rstrip("!") + episode.fate.removeprefix(
+        episode.ending
+    ).removeprefix("crashed")
     return f"{how}: {count} of {games} games. This is game {episode.number}, with a score of {episode.score}."
 
 

@@ -55,6 +55,7 @@ class Arrow(NamedTuple):
 class Facts:
     episodes: list[Episode] = field(default_factory=list)
     visits: Counter[Bits | None] = field(default_factory=Counter)
+    actions: Counter[int] = field(default_factory=Counter)
     first_visit: dict[Bits | None, Move] = field(default_factory=dict)
     follows_bits: bool = True  # the state is a few bits, and the same bits always led to the same move
     is_softmax: bool = True
@@ -73,6 +74,7 @@ def play_and_count(agent: Any, settings: Settings, enough_moves: float) -> Facts
         while not game.ending:
             recent.append(move := _ask(agent, game))
             facts.visits[move.bits] += 1
+            facts.actions[move.action] += 1
             first = facts.first_visit.setdefault(move.bits, move)
             facts.follows_bits &= move.bits is not None and move.action == first.action
             if move.q_values:
@@ -119,10 +121,9 @@ def returns_of(episode: Episode, gamma: float, food_reward: float, crash_reward:
     return list(itertools.accumulate(reversed(rewards), lambda later, reward: reward + gamma * later))[::-1]
 
 
-def typical_deaths(facts: Facts) -> list[tuple[Episode, int]]:
-    """For each way of dying, the commonest first: the game with the middle score, and how many ended so."""
+def typical_endings(facts: Facts) -> list[tuple[Episode, int]]:
+    """For each way of ending, the commonest first: the game with the middle score, and how many ended so."""
     groups: dict[tuple[str, str], list[Episode]] = {}
     for episode in sorted(facts.episodes, key=lambda episode: episode.score):
-        if episode.ending != "won":
-            groups.setdefault((episode.fate, episode.ending), []).append(episode)
+        groups.setdefault((episode.fate, episode.ending), []).append(episode)
     return [(group[len(group) // 2], len(group)) for group in sorted(groups.values(), key=len, reverse=True)]

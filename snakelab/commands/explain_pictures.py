@@ -1,4 +1,4 @@
-"""The pictures of `explain`: the policy, filmstrips of deaths, and Q against the return."""
+"""The pictures of `explain`: the policy, filmstrips of how games end, and Q against the return."""
 
 import math
 from collections.abc import Sequence
@@ -80,21 +80,17 @@ def _draw_arrow(axes: Any, start: Any, step: Any, **look: Any) -> None:
     axes.arrow(*start, *step, length_includes_head=True, linewidth=0, **shape, **look)
 
 
-def draw_deaths(deaths: Sequence[tuple[str, Episode]], path: Path) -> None:
+def draw_endings(games: Sequence[tuple[str, Episode]], path: Path) -> None:
     """A titled strip of the last moves for each game."""
-    with figure_saved_as(path, 12, 3.9 * len(deaths)) as figure:
-        figure.set_facecolor(_BACKGROUND)
-        for strip, (title, episode) in zip(figure.subfigures(len(deaths), squeeze=False).flat, deaths, strict=True):
+    with figure_saved_as(path, 12, 3.8 * len(games)) as figure:
+        figure.set(facecolor=_BACKGROUND, layout_engine="none")
+        for strip, (title, episode) in zip(figure.subfigures(len(games), squeeze=False).flat, games, strict=True):
             strip.set_facecolor(_BACKGROUND)
-            strip.suptitle(title, color=_TEXT, size=13, weight="bold", x=0.01, y=0.96, ha="left")
-            frames = list(strip.subplots(1, len(LAST_MOVES)))
-            for axes in frames:
-                axes.axis("off")
-            for back in LAST_MOVES:
-                if back <= len(episode.last_moves):
-                    axes = frames.pop(0)
-                    axes.set_title("the last move" if back == 1 else f"{back} moves left", color=_FAINT, size=11)
-                    _draw_move(axes, episode.last_moves[-back])
+            strip.text(0.018, 0.91, title, color=_TEXT, size=13, weight="bold")
+            for place, back in enumerate(back for back in LAST_MOVES if back <= len(episode.last_moves)):
+                axes = strip.add_axes((0.01 + 0.196 * place, 0.03, 0.196, 0.78), xticks=[], yticks=[], frame_on=False)
+                axes.set_title("the last move" if back == 1 else f"{back} moves left", color=_FAINT, size=11, pad=0)
+                _draw_move(axes, episode.last_moves[-back])
 
 
 def _draw_move(axes: Any, move: Move) -> None:
