@@ -15,6 +15,7 @@ class Agent:
 
     trained_with: Mapping[str, Any] = MappingProxyType({})  # the settings of its training, if its file has them
     notes: Sequence[str] = ()  # what had to be assumed in loading it
+    estimates_return = True  # its Q-values, if it has any, are in the units of the rewards
     games_at_once = 250  # that it may be asked to play side by side
 
     def act(self, game: Game) -> int:

@@ -1,5 +1,6 @@
 """Agents that snakeClass.py trained, and finding the code that each needs in order to play as it learned to."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,7 @@ class NetworkAgent(Agent):
     def __init__(self, network: Callable[[np.ndarray], np.ndarray], get_state: Callable[[Game], Any]) -> None:
         self._network, self._get_state = network, get_state
         self._moves: dict[bytes, int] = {}  # by state: the same few hundred come up again and again
+        self._outputs = functools.lru_cache(1024)(lambda state: network(np.frombuffer(state, np.float32)[None])[0])
 
     def act_in_each(self, games: Sequence[Game]) -> list[int]:
         states = [np.asarray(self._get_state(game), np.float32).tobytes() for game in games]
@@ -43,7 +45,7 @@ class NetworkAgent(Agent):
 
     def view(self, game: Game) -> tuple[np.ndarray, Sequence[float]]:
         state = self._get_state(game)
-        return state, self._network(np.array([state], np.float32))[0].tolist()
+        return state, self._outputs(np.asarray(state, np.float32).tobytes()).tolist()
 
 
 class CodeAgent(Agent):
@@ -127,6 +129,7 @@ def _with_code(
     if isinstance(network, Network):
         player = NetworkAgent(network, settings.get_state)
         player.notes = network.notes
+        player.estimates_return = getattr(network, "activations", ()) is not None  # else a softmax may be missing
         return player
     agent = new_agent(settings)
     is_shipped = settings.variant and settings.variant == shipped_variant_of(path)  # which a release may reword

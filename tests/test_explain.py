@@ -3,11 +3,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import snapshot
+from support import random_weights, snapshot, write_keras_2
 
 from DQN import DQNAgent
-from snakeClass import Settings
-from snakelab.agents import load_agent
+from snakeClass import Game, Settings, new_agent
+from snakelab.agents import Agent, load_agent
 from snakelab.cli import main
 from snakelab.commands import explain as command
 from snakelab.commands.explain_facts import play_and_count, policy_of, typical_endings
@@ -16,17 +16,17 @@ SMALL = Settings(games=12, seed=0, board_width=6, board_height=6)
 FLAGS = ["--games", "12", "--board-width", "6", "--board-height", "6"]
 
 
-class Fixed:
+class Fixed(Agent):
     """An agent whose Q-values are the same in every state."""
 
     def __init__(self, q_values, get_state=DQNAgent.get_state, **trained_with):
-        self.q_values, self.get_state, self.trained_with = q_values, get_state, trained_with
+        self.outputs, self.get_state, self.trained_with = q_values, get_state, trained_with
 
     def act(self, game):
-        return int(np.argmax(self.q_values))
+        return int(np.argmax(self.outputs))
 
     def view(self, game):
-        return self.get_state(game), self.q_values
+        return self.get_state(game), self.outputs
 
 
 def figures(agent, settings=SMALL):
@@ -81,6 +81,17 @@ def test_the_policy_is_the_agents_move_in_each_of_224_states():
     assert policy(load_agent("random", 1)) is None
 
 
+def test_walls_inside_the_board_do_not_disturb_the_policy(monkeypatch):
+    agent = load_agent("greedy")
+    monkeypatch.setattr(Game, "is_wall", lambda game, cell, is_wall=Game.is_wall: cell == (4, 3) or is_wall(game, cell))
+    assert policy_of(agent, play_and_count(agent, SMALL, np.inf))[(0, 1), (), (0, -1)].step == (0, 1)
+
+
+def test_outputs_that_may_lack_their_softmax_are_not_taken_for_returns():
+    agent = load_agent(write_keras_2("old.h5", random_weights([11, 8, 3])))
+    assert figures(agent)["q_against_return"] is None
+
+
 def test_filmstrips_hold_the_positions_before_the_last_moves():
     ((episode, count),) = typical_endings(play_and_count(Fixed([2, 0, 0]), SMALL, np.inf))
     assert count == 12
@@ -113,6 +124,13 @@ def test_a_grid_agent_gets_a_report_without_the_parts_that_need_the_bits():
     text = (folder / "report.md").read_text("utf-8")
     assert "Inputs that are 1" not in text
     assert "**Assumed:** the agent does not record `GAMMA`" in text
+
+
+@pytest.mark.slow
+def test_an_agent_in_a_notebook_is_explained_on_its_own_board_and_with_its_own_discount():
+    agent = new_agent(SMALL.but(hidden_layers=(8,), output_activation="linear", gamma=0.25))
+    text = (command.explain(agent, "mine", games=2) / "report.md").read_text("utf-8")
+    assert ("2 on 6x6" in text, "a discount of 0.25" in text, "Assumed" in text) == (True, True, False)
 
 
 @pytest.mark.slow

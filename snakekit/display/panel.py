@@ -131,6 +131,10 @@ def _draw_planes(surface: pygame.Surface, area: pygame.Rect, planes: dict[str, n
         surface.blit(picture, picture.get_rect(midtop=(x + width // 2, y + 15)))
 
 
+def q_text(value: float) -> str:
+    return f"{value:.3f}" if abs(value) < 100 else f"{value:.4g}"
+
+
 def _draw_q_values(surface: pygame.Surface, area: pygame.Rect, scene: Scene) -> None:
     """Bars from a marked zero, on a scale of 1, 2, 5, 10 and so on."""
     q_values, chosen = scene.outputs, scene.action
@@ -151,7 +155,7 @@ def _draw_q_values(surface: pygame.Surface, area: pygame.Rect, scene: Scene) -> 
             length = round(reach * value / limit) if math.isfinite(value) else 0
             shades = (TEAL, GREEN) if value > 0 else (_DIM_RED, RED)
             surface.fill(shades[int(action == chosen)], (zero + min(0, length), y - 8, abs(length), 16))
-            write(surface, f"{value:.3f}" if abs(value) < 100 else f"{value:.4g}", 22, colour, midright=(area.right, y))
+            write(surface, q_text(value), 22, colour, midright=(area.right, y))
     if len(q_values):
         surface.fill(TEXT, (zero - 1, area.y - 1, 2, 76))
         for side in (-1, 0, 1):

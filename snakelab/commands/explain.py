@@ -9,13 +9,24 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+
 from snakeClass import Settings
 from snakekit.console import say
 from snakekit.display.drawing import ENDINGS
 from snakekit.display.panel import MOVES
 from snakekit.storage.files import claim_empty_folder, timestamped_folder, write_atomically
-from snakelab.agents import load_agent
-from snakelab.commands.explain_facts import AVOIDABLE, Facts, play_and_count, policy_of, returns_of, typical_endings
+from snakelab.base_agent import Agent
+from snakelab.commands.explain_facts import (
+    AVOIDABLE,
+    Episode,
+    Facts,
+    play_and_count,
+    policy_of,
+    returns_of,
+    typical_endings,
+)
+from snakelab.commands.players import player_and_settings
 
 GAMES = 100
 ENOUGH_MOVES = 200_000  # unless a number of games is asked for: a champion's game has 10,000 moves or more
@@ -28,16 +39,14 @@ def explain(agent: Any, out: str | Path | None = None, games: int | None = None,
 
     `out` is a new or empty folder. `settings` are such as `seed=1` or `board_width=10`.
     """
-    chosen = Settings(**{"seed": 0, "games": GAMES if games is None else games, **settings})
-    name = type(agent).__name__
-    if isinstance(agent, str | Path):
-        name, agent = str(agent), load_agent(agent, chosen.seed, chosen.new_game())
+    name = str(agent) if isinstance(agent, str | Path) else type(agent).__name__
+    agent, chosen = player_and_settings(agent, {"games": GAMES if games is None else games, **settings})
     folder = Path(out) if out else timestamped_folder(Path("reports"))
     examine(agent, name, chosen, games is not None, folder)
     return folder
 
 
-def run_explain(agent: Any, name: str, settings: Settings, all_games: bool, out: Path | None, as_json: bool) -> None:
+def run_explain(agent: Agent, name: str, settings: Settings, all_games: bool, out: Path | None, as_json: bool) -> None:
     if as_json:
         say(json.dumps(examine(agent, name, settings, all_games, out), indent=2))
         return
@@ -47,7 +56,7 @@ def run_explain(agent: Any, name: str, settings: Settings, all_games: bool, out:
     say(f"The report, with pictures: {folder / 'report.md'}")
 
 
-def examine(agent: Any, name: str, settings: Settings, all_games: bool, folder: Path | None) -> dict[str, Any]:
+def examine(agent: Agent, name: str, settings: Settings, all_games: bool, folder: Path | None) -> dict[str, Any]:
     """Play, and return the figures. With a folder, write the report there too."""
     with claim_empty_folder(folder, "Give --out a new folder.") if folder else contextlib.nullcontext():
         facts = play_and_count(agent, settings, math.inf if all_games else ENOUGH_MOVES)
@@ -85,12 +94,12 @@ def _states(facts: Facts, counts: Counter[Any]) -> list[dict[str, Any]] | None:
     ]
 
 
-def _q_against_return(agent: Any, facts: Facts, settings: Settings) -> dict[str, Any] | None:
+def _q_against_return(agent: Agent, facts: Facts, settings: Settings) -> dict[str, Any] | None:
     """None where the outputs are no estimates of the return."""
     predicted = [value for episode in facts.episodes for value in episode.chosen_q]
-    if facts.is_softmax or not getattr(agent, "estimates_return", True) or not all(map(math.isfinite, predicted)):
+    if facts.is_softmax or not agent.estimates_return or not np.isfinite(predicted).all():
         return None
-    known = getattr(agent, "trained_with", {})
+    known = agent.trained_with
     rule = {key: known.get(key, getattr(settings, key)) for key in _RULE}
     return {
         **rule,
@@ -112,12 +121,13 @@ def _headlines(summary: dict[str, Any]) -> list[str]:
     ]
 
 
-def _report(agent: Any, facts: Facts, summary: dict[str, Any], folder: Path) -> Iterator[str]:
+def _report(agent: Agent, facts: Facts, summary: dict[str, Any], folder: Path) -> Iterator[str]:
     """Draw the pictures, and yield the paragraphs."""
     from snakelab.commands import explain_pictures as pictures  # late, so that --json needs no Matplotlib
 
     yield f"# What `` {summary['agent']} `` has learned"
     yield "\n".join(f"- {line}" for line in _headlines(summary))
+    yield from (f"Note: `` {note} ``" for note in agent.notes)
     yield "## Its policy"
     if policy := policy_of(agent, facts):
         pictures.draw_policy(policy, f"The policy of {Path(summary['agent']).name}", folder / "policy.png")
@@ -164,7 +174,7 @@ def _report(agent: Any, facts: Facts, summary: dict[str, Any], folder: Path) -> 
             names = ", ".join(f"`{key.upper()}`" for key in compared["assumed"])
             yield (
                 f"**Assumed:** the agent does not record {names}, so the constants in `DQN.py` stand in. "
-                "If it was trained with other values, or with a softmax, this comparison does not hold."
+                "If it was trained with other values, this comparison does not hold."
             )
     elif facts.is_softmax and facts.episodes[0].chosen_q:
         yield "## Are its Q-values right?"
@@ -174,7 +184,7 @@ def _report(agent: Any, facts: Facts, summary: dict[str, Any], folder: Path) -> 
         )
 
 
-def _title_of(episode: Any, count: int, games: int) -> str:
+def _title_of(episode: Episode, count: int, games: int) -> str:
     how = ENDINGS.get(episode.ending, episode.ending).rstrip("!") + episode.fate.removeprefix(
         episode.ending
     ).removeprefix("crashed")

@@ -2,14 +2,16 @@
 
 import itertools
 from collections import Counter, deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from snakeClass import Game, Player, Settings
+from snakeClass import Game, Settings
 from snakekit.display.positions import snapshot
 from snakekit.game_view import ACTIONS, Cell, names_of
+from snakelab.base_agent import Agent
 from snakelab.measure import numbered_game
 
 LAST_MOVES = (12, 6, 3, 2, 1)  # those of a filmstrip, counted back from the end
@@ -28,9 +30,9 @@ Bits = tuple[str, ...]  # a state, as the names of its inputs that are 1
 
 class Move(NamedTuple):
     game: Game  # just before the move
-    bits: Bits | None  # None where the state is not a few bits
-    q_values: list[float]
     action: int
+    bits: Bits | None = None  # None where the state is not a few bits
+    q_values: Sequence[float] = ()
 
 
 class Episode(NamedTuple):
@@ -65,14 +67,17 @@ class Facts:
         return Counter(game.last_moves[-1].bits for game in self.episodes if game.fate in (AVOIDABLE, TRAPPED))
 
 
-def play_and_count(agent: Any, settings: Settings, enough_moves: float) -> Facts:
+def play_and_count(agent: Agent, settings: Settings, enough_moves: float) -> Facts:
     """Play the games that `evaluate` would, but start no new one after `enough_moves`."""
     facts = Facts()
     while len(facts.episodes) < settings.games and facts.visits.total() < enough_moves:
         number = len(facts.episodes) + 1
         game, recent, chosen_q, meals = numbered_game(settings, number), deque[Move](maxlen=max(LAST_MOVES)), [], []
         while not game.ending:
-            recent.append(move := _ask(agent, game))
+            move = Move(snapshot(game), agent.act(game))
+            if facts.follows_bits or agent.estimates_return:  # else only the filmstrips need its view
+                move = _look(agent, move)
+            recent.append(move)
             facts.visits[move.bits] += 1
             facts.actions[move.action] += 1
             first = facts.first_visit.setdefault(move.bits, move)
@@ -84,33 +89,45 @@ def play_and_count(agent: Any, settings: Settings, enough_moves: float) -> Facts
             meals.append(game.player.just_ate)
         fatal = [bool(move.game.danger(action)) for action in ACTIONS]
         fate = TRAPPED if all(fatal) else AVOIDABLE if fatal[move.action] else game.ending
-        facts.episodes.append(Episode(number, game.score, game.ending, fate, list(recent), chosen_q, meals))
+        last_moves = [move if move.q_values else _look(agent, move) for move in recent]
+        facts.episodes.append(Episode(number, game.score, game.ending, fate, last_moves, chosen_q, meals))
     return facts
 
 
-def _ask(agent: Any, game: Game) -> Move:
-    (state, q_values), action = agent.view(game)[:2], agent.act(game)
+def _look(agent: Agent, move: Move) -> Move:
+    """The move, with what the agent saw and expected."""
+    state, q_values = agent.view(move.game)
     bits = None
     if np.size(state) <= _MOST_BITS and set(values := np.ravel(state).tolist()) <= {0, 1}:
         bits = tuple(itertools.compress(names_of(state), values))
-    return Move(snapshot(game), bits, [float(value) for value in q_values], int(action))
+    return Move(move.game, move.action, bits, list(q_values))
 
 
-def policy_of(agent: Any, facts: Facts) -> dict[tuple[Cell, tuple[int, ...], Cell], Arrow] | None:
+def policy_of(agent: Agent, facts: Facts) -> dict[tuple[Cell, tuple[int, ...], Cell], Arrow] | None:
     """The move for each heading, danger and place around the food. None unless the 11 bits alone decide it."""
-    if not facts.follows_bits or tuple(names_of(agent.view(Game())[0])) != _ELEVEN_BITS:
+    played = facts.episodes[0].last_moves[0].game
+    if not facts.follows_bits or tuple(names_of(agent.view(played)[0])) != _ELEVEN_BITS:
         return None
     policy = {}
     for heading, dangers, (x, y) in itertools.product(HEADINGS.values(), DANGERS, AROUND):
-        game = Game(9, 9)
-        head = Player([(4 + 2 * x, 4 + 2 * y)], heading)
-        game.player, game.food.position = Player([*head.body, *map(head.next_head, dangers)], heading), (4, 4)
-        move = _ask(agent, game)
+        game = _made_up(played, (4 + 2 * x, 4 + 2 * y), heading, dangers)
+        move = _look(agent, Move(game, agent.act(game)))
         if move.action != facts.first_visit.get(move.bits, move).action:
             return None
-        arrow = Arrow(head.heading_after(move.action), move.action in dangers, move.bits in facts.visits)
+        arrow = Arrow(game.player.heading_after(move.action), move.action in dangers, move.bits in facts.visits)
         policy[heading, dangers, (x, y)] = arrow
     return policy
+
+
+def _made_up(played: Game, head: Cell, heading: Cell, dangers: tuple[int, ...]) -> Game:
+    """A position with the food at (4, 4) and just these dangers, whatever walls the game has."""
+    game = snapshot(played)
+    game.width, game.height, game.food.position = 9, 9, (4, 4)
+    game.player.body, game.player.heading = [head], heading
+    game.player.body += [game.player.next_head(action) for action in dangers]
+    game.player.cells = set(game.player.body)
+    vars(game)["danger"] = lambda action: "self" if action in dangers else None
+    return game
 
 
 def returns_of(episode: Episode, gamma: float, food_reward: float, crash_reward: float) -> list[float]:

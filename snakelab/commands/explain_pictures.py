@@ -11,7 +11,7 @@ from matplotlib.patches import Circle, FancyBboxPatch
 
 from snakekit.display import paint
 from snakekit.display.drawing import draw_board
-from snakekit.display.panel import MOVES
+from snakekit.display.panel import MOVES, q_text
 from snakekit.display.plots import figure_saved_as
 from snakekit.display.quiet_pygame import pygame
 from snakekit.game_view import ACTIONS, Cell
@@ -108,7 +108,7 @@ def _draw_move(axes: Any, move: Move) -> None:
         y = _BOARD_PIXELS + 25 + 44 * action
         axes.text(20, y, MOVES[action], **look)
         if move.q_values and move.q_values[action] != -math.inf:
-            axes.text(335, y, f"{move.q_values[action]:.3f}", ha="right", **look)
+            axes.text(335, y, q_text(move.q_values[action]), ha="right", **look)
         if game.danger(action):
             axes.text(_BOARD_PIXELS - 20, y, "fatal", ha="right", **{**look, "color": _RED})
 

@@ -4,9 +4,11 @@ import argparse
 import contextlib
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from snakeClass import Settings
+from snakekit import BaseAgent
 from snakekit.console import Unbreakable, UserError
 from snakekit.run.flow import with_seed
 from snakekit.storage.agent_files import find_agent_file, read_about
@@ -37,6 +39,19 @@ def player(name: str, flags: argparse.Namespace, settings: Settings) -> Agent:
     for note in notes:
         Unbreakable(sys.stderr).write(f"Note: {note}\n")  # not on stdout, which --json needs for itself
     return agent
+
+
+def player_and_settings(agent: Any, given: dict[str, Any]) -> tuple[Any, Settings]:
+    """The same for a notebook, whose agent may be an object too. One in training plays the game that it trains in."""
+    given = {"seed": 0, **given}
+    if isinstance(agent, str | Path):
+        kind = Settings.with_variant(given.get("variant", Settings.default_of("variant")))
+        flags = argparse.Namespace(kind=kind, saved_code=False, **given)
+        settings = settings_for(flags, [str(agent)]).but(**given)
+        return player(str(agent), flags, settings), settings
+    own = getattr(agent, "settings", None)
+    settings = own.but(**given) if isinstance(own, Settings) else Settings(**given)
+    return load_agent(agent) if isinstance(agent, BaseAgent) else agent, settings
 
 
 def _trained_with(name: str) -> dict[str, Any] | None:

@@ -15,7 +15,8 @@ from snakekit.display.positions import snapshot
 from snakekit.display.quiet_pygame import pygame
 from snakekit.display.scene import Scene
 from snakekit.storage.files import check_new_file, write_atomically
-from snakelab.agents import load_agent
+from snakelab.base_agent import Agent
+from snakelab.commands.players import player_and_settings
 from snakelab.measure import moves, numbered_game
 
 _FRAME_MS = 60
@@ -26,13 +27,10 @@ _UNCHANGED = 255  # the palette's transparent entry
 
 def record(agent: Any, seconds: float = 15, **settings: Any) -> bytes:
     """One game of an agent, or of the one that a name or path gives, as a GIF. `settings` are such as `seed=1`."""
-    chosen = Settings(**{"seed": 0, **settings})
-    if isinstance(agent, str | Path):
-        agent = load_agent(agent, chosen.seed, chosen.new_game())
-    return _gif(_scenes(agent, chosen, seconds))
+    return _gif(_scenes(*player_and_settings(agent, settings), seconds))
 
 
-def save_recording(agent: Any, settings: Settings, out: Path, seconds: float) -> None:
+def save_recording(agent: Agent, settings: Settings, out: Path, seconds: float) -> None:
     if out.suffix.lower() != ".gif":
         raise UserError(f"--out is {out}, but must end in .gif.")
     check_new_file(out)
@@ -43,17 +41,16 @@ def save_recording(agent: Any, settings: Settings, out: Path, seconds: float) ->
     say(f"Saved {out}: score {game.score} in {game.steps:,} moves ({game.ending}), showing {pace}.")
 
 
-def _scenes(agent: Any, settings: Settings, seconds: float) -> list[Scene]:
+def _scenes(agent: Agent, settings: Settings, seconds: float) -> list[Scene]:
     """Play a game, and keep as many evenly spaced moves as fit in the time, and its end."""
     most = max(1, int(1000 * seconds - _LAST_FRAME_MS) // _FRAME_MS)
     game, scenes, stride = numbered_game(settings, 1), [], 1
     for action in moves(game, agent.act):
         if game.steps % stride == 0:
-            state, q_values = agent.view(game)[:2]
-            scenes.append(Scene(snapshot(game), 1, state, q_values, action))
+            scenes.append(Scene(snapshot(game), 1, *agent.view(game), action))
         if len(scenes) > 16 * most:  # a long game must not fill the memory
             scenes, stride = scenes[::2], 2 * stride
-    scenes = [*scenes[:: math.ceil(len(scenes) / most)], Scene(game, 1, *agent.view(game)[:2])]
+    scenes = [*scenes[:: math.ceil(len(scenes) / most)], Scene(game, 1, *agent.view(game))]
     scores, q_scale = [scene.game.score for scene in scenes], 1.0
     for count, scene in enumerate(scenes, 1):
         scene.scores, scene.scores_title = scores[:count], "SCORE AS THE GAME GOES"
