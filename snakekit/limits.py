@@ -18,7 +18,7 @@ class Limits:
             (kind,) = set(get_args(kind)) - {NoneType}
         self.kind, self._bounds = kind, bounds
         self.is_layers = kind == tuple[int, ...] and bool(bounds)
-        checked: Any = Annotated[int if self.is_layers else kind, Field(**bounds)]  # type: ignore[arg-type]
+        checked: Any = Annotated[int if self.is_layers else kind, Field(**bounds)]  # type: ignore[call-overload]
         if self.is_layers:
             checked = Annotated[tuple[checked, ...], Field(min_length=1, max_length=8)]
         self._adapter = TypeAdapter(checked)

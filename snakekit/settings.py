@@ -75,7 +75,7 @@ class Checked:
 
     @classmethod
     def read_one(cls, name: str, value: Any) -> Any:
-        limits = _limits(cls, name)
+        limits = cls._limits(name)
         try:
             return limits.read(value)
         except ValueError as hint:
@@ -145,7 +145,7 @@ class Checked:
         """A flag for each of these settings. Its help is the comment beside the constant."""
         group = parser.add_argument_group("settings (each flag overrides the constant of the same name)")
         for field in (field for field in dataclasses.fields(cls) if field.name in names):
-            limits = _limits(cls, field.name)
+            limits = cls._limits(field.name)
             _, comment = cls._constant_lines().get(field.name, ("", limits.wanted))
             how: dict[str, Any] = {"metavar": "X"}
             if limits.kind is bool:
@@ -163,6 +163,11 @@ class Checked:
             name: cls.read_one(name, " ".join(value) if isinstance(value, list) else value)
             for name, value in given.items()
         }
+
+    @classmethod
+    @functools.cache
+    def _limits(cls, name: str) -> Limits:
+        return Limits(get_type_hints(cls)[name], **cls.__dataclass_fields__[name].metadata)
 
     @classmethod
     def _constant_lines(cls) -> Mapping[str, tuple[str, str]]:
@@ -189,11 +194,6 @@ def describe(values: dict[str, Any], width: int = 100) -> str:
 
 def _default(field: dataclasses.Field[Any]) -> Any:
     return field.default_factory() if callable(field.default_factory) else field.default
-
-
-@functools.cache
-def _limits(settings: type[Checked], name: str) -> Limits:
-    return Limits(get_type_hints(settings)[name], **settings.__dataclass_fields__[name].metadata)
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 """The user's code as text: which files it is in, and what they mean apart from comments and settings."""
 
 import ast
+import functools
 import hashlib
 import inspect
 import textwrap
@@ -107,7 +108,12 @@ def meaning(files: Files, settings: Collection[str]) -> dict[str, str]:
 
 
 def fingerprint(files: Files, settings: Collection[str]) -> str:
-    return hashlib.sha256(repr(sorted(meaning(files, settings).items())).encode()).hexdigest()
+    return _fingerprint(tuple(files.items()), tuple(settings))
+
+
+@functools.cache
+def _fingerprint(files: tuple[tuple[str, bytes], ...], settings: tuple[str, ...]) -> str:
+    return hashlib.sha256(repr(sorted(meaning(dict(files), settings).items())).encode()).hexdigest()
 
 
 def digest_of_methods(kind: type, names: tuple[str, ...]) -> str:

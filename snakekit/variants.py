@@ -235,7 +235,7 @@ def _importing_from(roots: list[Path], files: Files) -> Iterator[dict[str, Any]]
     def take_out() -> dict[str, Any]:
         return {name: sys.modules.pop(name) for name in list(sys.modules) if name.split(".")[0] in tops}
 
-    before, path, no_bytecode, imported = take_out(), sys.path, sys.dont_write_bytecode, {}
+    before, path, no_bytecode, imported = take_out(), sys.path, sys.dont_write_bytecode, dict[str, Any]()
     sys.path, sys.dont_write_bytecode = [*map(str, roots), *path], True
     importlib.invalidate_caches()
     try:

@@ -21,7 +21,7 @@ def row_width(shape: tuple[int, ...]) -> int:
     return 2 * math.prod(shape) + 3
 
 
-def columns(shape: tuple[int, ...]) -> tuple[slice, int, int, slice, int]:
+def columns(shape: tuple[int, ...]) -> tuple[slice | int, ...]:
     """Where each field of a Batch lies in a row."""
     inputs = math.prod(shape)
     return slice(0, inputs), inputs, inputs + 1, slice(inputs + 2, 2 * inputs + 2), 2 * inputs + 2

@@ -105,6 +105,17 @@ class Graph:
         return lambda tensors: quick_execute(name, 1, tensors + captured, None, runtime)[0]
 
 
+class XlaFunction:
+    """A function of ours from one float32 array to another. Write into `input`, then `call()`."""
+
+    def __init__(self, function: Callable[[Any], Any], shape: tuple[int, ...]) -> None:
+        self.input, self._tensor = shared_array(shape)
+        self._graph = Graph(function, [tf.TensorSpec(shape)], use_xla=True)
+
+    def call(self) -> np.ndarray:
+        return np.array(memoryview(self._graph([self._tensor])))
+
+
 def shared_array(shape: tuple[int, ...]) -> tuple[np.ndarray, Any]:
     """An array of zeros, and a tensor that shows the same memory, so that calls copy nothing."""
     size = 4 * math.prod(shape)

@@ -73,7 +73,7 @@ def verdict(records: Sequence[GameRecord], learning: Sequence[LearningRecord], s
         return None
     means = np.convolve([record.score for record in records], np.ones(span) / span, "valid")
     late, peak = means[-1], means.max()
-    shares = [fmean(row[3 + action] for row in learning[-span:]) for action in range(len(_MOVES))]
+    shares = [fmean(getattr(row, move) for row in learning[-span:]) for move in ("straight", "right", "left")]
     is_saturated = settings.output_activation == "softmax" and all(0.9999 < row.mean_q <= 1 for row in learning[-span:])
     faults = []
     if records[-span].epsilon <= _LITTLE_EXPLORATION:

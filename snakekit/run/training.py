@@ -22,7 +22,7 @@ from snakekit.run.script_flags import notebook, read_flags
 from snakekit.settings import SETTINGS_FILE, describe
 from snakekit.storage.agent_files import why_unloadable
 
-_MOST_LINES = 1000  # a longer run prints a line for each hundredth of its games
+_LONG_RUN, _FIRST_GAMES = 1000, 300  # in a long run, only the first games get a line each
 
 Train = Callable[..., Iterator[GameRecord]]
 
@@ -116,10 +116,12 @@ def _announce_resume(settings: Any, played: int, given: dict[str, Any]) -> None:
 
 
 def _say_progress(records: list[GameRecord], games: int) -> None:
-    number = records[-1].game
-    if games <= _MOST_LINES:
+    number, span = records[-1].game, 100 if games <= 20_000 else 1000
+    if games <= _LONG_RUN or number <= _FIRST_GAMES:
         say(f"Game {number}      Score: {records[-1].score}")
-    elif number % (span := 10 * round(games / 1000)) == 0:
+    elif number == _FIRST_GAMES + 1:
+        say(f"From here on, one line sums up {span} games. {SCORES_FILE} has them all.")
+    elif number % span == 0:
         scores = [record.score for record in records[-span:]]
         say(f"{number:,} of {games:,} played. The last {span}: mean {fmean(scores):.1f}, best {max(scores)}")
 

@@ -59,7 +59,7 @@ class Encoder:
             return {
                 "list": items,
                 "class": kind.__name__,
-                **({"most": thing.maxlen} if kind is _CONTAINERS[-1] else {}),
+                **({"most": thing.maxlen} if isinstance(thing, collections.deque) else {}),
             }
         if isinstance(thing, dict):
             pairs = [[self.encode(key, name), self.encode(value, name)] for key, value in thing.items()]
@@ -179,7 +179,7 @@ class Decoder:
     def _container(self, node: Node, live: Any) -> Any:
         name = node.get("class", "list")
         is_live = type(live).__name__ == name
-        kind = type(live) if is_live else self._classes.get(name)
+        kind: Any = type(live) if is_live else self._classes.get(name)
         if not kind:
             raise MismatchError
         if issubclass(kind, tuple | frozenset):

@@ -49,12 +49,12 @@ class Trainer:
         first_guess = keras.initializers.Constant([0, -3])  # no gain, and a risk of 5%
         output = keras.layers.Dense(2, kernel_initializer="zeros", bias_initializer=first_guess)
         self.model = keras.Sequential([keras.Input((inputs,)), *hidden, output], name="champion")
-        self._optimizer = keras.optimizers.Adam(0.0)  # no step yet, for `XlaFunction` makes a trial call
+        self._optimizer = keras.optimizers.Adam(0.0)
         self._optimizer.build(self.model.trainable_variables)
         self.variables = [*self.model.variables, *self._optimizer.variables]
-        self._forward = XlaFunction(self.model, (3 * len(self.positions), inputs), self.variables, ("champion", inputs))
+        self._forward = XlaFunction(self.model, (3 * len(self.positions), inputs))
         batch = ROUND * len(self.positions) // BATCHES
-        self._learn = XlaFunction(self._update, (batch, inputs + 2), self.variables, ("champion update", inputs))
+        self._learn = XlaFunction(self._update, (batch, inputs + 2))
 
     def train_round(self, progress: float) -> tuple[int, np.ndarray]:
         """Play a round and learn from it. Returns the number of moves made, and the whole games that ended."""

@@ -26,12 +26,11 @@ GREEDY_GAMES = 100
 Result = dict[str, Any]
 
 # The plumbing that decides a run's result.
-_PLUMBING = ("snakekit/learning/*", "snakekit/storage/*", "snakekit/game_view", "snakekit/run/starting_agent")
-_PLUMBING += ("snakelab/trained_agents", "snakelab/measure", "snakelab/studies/job")  # type: ignore[assignment]
+_PLUMBING = ["snakekit/learning/*", "snakekit/storage/*", "snakekit/game_view", "snakekit/run/starting_agent"]
+_PLUMBING += ["snakelab/trained_agents", "snakelab/measure", "snakelab/studies/job"]
 _one_at_a_time = threading.Lock()  # Keras' seeds are global, and a Dask worker may have several threads
 
 
-@functools.cache
 def _fingerprint_of(kind: Any) -> str:
     """Of the scripts, the variant and the user's modules. A job carries every setting itself."""
     return fingerprint(kind.code(), kind.names())
