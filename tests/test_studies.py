@@ -67,7 +67,7 @@ def test_a_killed_study_leaves_no_worker_and_resumes_to_the_same_result(finished
         process.stdout.close()  # as `2>&1 | head` does
         process.stderr.close()
         wait_until(lambda: list(out.glob("results/*.json")))
-        workers = psutil.Process(process.pid).children()
+        workers = psutil.Process(process.pid).children(recursive=True)
         process.kill()
     assert len(workers) >= 2
     wait_until(lambda: all(map(is_gone, workers)))
@@ -288,12 +288,12 @@ def test_another_design_in_the_same_folder_keeps_the_earlier_report(planted):
 
 @pytest.mark.slow
 def test_a_study_can_start_from_an_agent_whose_name_stays_text(finished_run, in_threads):
-    Path("=SUM(1)|x").write_bytes((finished_run / "agent.keras").read_bytes())
-    assert main(["study", "sweep", "--vary", "weights==SUM(1)|x", "--seeds", "1", "--games", "1", *BOARD]) == 0
+    Path("=SUM(1)$x").write_bytes((finished_run / "agent.keras").read_bytes())
+    assert main(["study", "sweep", "--vary", "weights==SUM(1)$x", "--seeds", "1", "--games", "1", *BOARD]) == 0
     (run,) = pd.read_csv("studies/sweep/runs.csv").to_dict("records")
-    assert (run["weights"], run["hidden_layers"], run["status"]) == ("'=SUM(1)|x", 8, "ok")
+    assert (run["weights"], run["hidden_layers"], run["status"]) == ("'=SUM(1)$x", 8, "ok")
     assert load_agent("studies/sweep/agents/weights==SUM_1_x.keras").act(Settings().new_game(0)) in range(3)
-    assert r"| weights==SUM(1)\|x |" in report("sweep")
+    assert r"| weights==SUM(1)\$x |" in report("sweep")
 
 
 @pytest.mark.parametrize(
