@@ -18,7 +18,7 @@ pytest_plugins = ["study_fixtures"]
 @pytest.mark.parametrize(
     ("name", "sentence"),
     [
-        ("learning-rate", "No setting comes first: rate 0.01 and rate 0.001 both have"),
+        ("learning-rate", "the same on every seed for rate 0.01; rate 0.001; rate 0.0005."),
         ("rewards", "| 56 |\n| food 0, crash -20 | 5 | 0.0 ± 0.0 | 9.0 ± 0.0 | 9 | 3.7 ± 0.7 |"),
         ("board-size", "trained on 20×20 to 40×40 raises the score by 14."),
         ("growing-board", "Against the fixed 40x40 board, the best growing one, which grows at 20%, lowers the score"),
@@ -46,6 +46,7 @@ def test_few_seeds_give_the_runs_and_their_range_and_no_conclusion(scoring, figu
     assert max(curves.get_ylim()[1], dots.get_xlim()[1]) <= 35  # a full board
 
 
+@pytest.mark.slow
 def test_enough_seeds_tell_a_clear_lead_from_chance(scoring):
     scoring(lambda s: 10 * s.gamma + s.seed)
     assert main(["study", "sweep", "--vary", "gamma=0.1,0.8,0.9", "--seeds", "5"]) == 0
@@ -53,15 +54,22 @@ def test_enough_seeds_tell_a_clear_lead_from_chance(scoring):
         "is 11.0 ± 2.0, with gamma=0.9. It is clearly ahead of gamma=0.1 (by 8.0 ± 2.3). "
         "Chance could explain its lead over gamma=0.8 (by 1.0 ± 2.3)."
     ) in report("sweep")
-    assert "Warning" not in report("sweep")
+    assert "Warning" not in report("sweep") and "boards differ" not in report("sweep")
+    scoring(lambda s: s.board_width)
+    assert main(["study", "sweep", "--vary", "board_width=5,6", "--seeds", "1"]) == 0
+    assert "The boards differ" in report("sweep")
 
 
+@pytest.mark.slow
 def test_a_setting_that_changed_nothing_is_named_and_nothing_is_highest(scoring, capsys):
     scoring(lambda s: 10 * s.gamma + s.seed)
     assert main([*SWEEP, "--vary", "food_reward=1,2"]) == 0
     for text in (capsys.readouterr().out, report("sweep")):
         assert "FOOD_REWARD changed nothing" in text and "self.settings.food_reward" in text
         assert "GAMMA changed" not in text and "highest" not in text
+    scoring(lambda s: 9 if s.food_reward == 3 else 1)
+    assert main(["study", "sweep", "--vary", "food_reward=1,2,3", "--seeds", "1"]) == 0
+    assert "ranks no setting" in report("sweep") and "highest" not in report("sweep")
 
 
 @pytest.mark.slow
@@ -76,6 +84,7 @@ def test_the_search_offers_no_winner_that_scores_nothing(scoring, capsys):
 VARIANT = "from DQN import DQNAgent\nGAMES = 13_000\nGAMMA = 0.5\nTRAIN_MOVES = 12_345_678\nclass Mine(DQNAgent): ...\n"
 
 
+@pytest.mark.slow
 def test_each_variant_has_its_own_defaults_and_constants(planted, scoring, monkeypatch, figures, capsys):
     scoring(lambda s: 1 / s.gamma + s.seed)
     pretend = job._train_and_play

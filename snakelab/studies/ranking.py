@@ -14,9 +14,11 @@ _MOST_SEEDS = 300  # that --seeds takes
 
 def write_ranking(report: Report) -> None:
     arms = report.arms()
-    twins = _twins(arms)
-    for names, groups in twins.items():
-        report.finding(_warning(names, groups))
+    if twins := _twins(arms):
+        for names, groups in twins.items():
+            report.finding(_warning(names, groups))
+        report.finding("So this report ranks no setting. Fix the code, or leave out the values that change nothing.")
+        return
     scores = {arm: runs["greedy_mean"] for arm, runs in arms.items()}
     leader, *others = sorted(scores, key=lambda arm: -scores[arm].mean())
     best = mean_text(scores[leader])
@@ -29,6 +31,8 @@ def write_ranking(report: Report) -> None:
     if (fewest := min(map(len, scores.values()))) < ENOUGH_RUNS:
         runs = f"{fewest} runs of a setting are" if fewest > 1 else "One run of a setting is"
         sentences.insert(1, f"{runs} too few for a conclusion: use at least {ENOUGH_RUNS} seeds, and better 10.")
+    if len(report.runs.groupby(["board_width", "board_height"])) > 1:
+        sentences.append("The boards differ, and a larger board allows higher scores.")
     report.finding(" ".join(sentences))
 
 
