@@ -7,10 +7,11 @@ from support import DATA
 
 from DQN import AgentSettings, DQNAgent
 from snakeClass import Game, Settings, new_agent, train
-from snakekit.learning import learner
-from snakekit.learning import xla as compiled
+from snakekit.learning import xla
 from snakekit.learning.backend import tf
 from snakekit.learning.memory import Memory
+
+pytestmark = pytest.mark.slow
 
 RECORDED = json.loads((DATA / "updates.json").read_text())
 SMALL = Settings(hidden_layers=(8,), replay_samples=50, board_width=6, board_height=6, games=4, seed=3)
@@ -34,14 +35,14 @@ def trained_weights(settings, agent=None):
     return np.concatenate([array.ravel() for array in agent.model.get_weights()])
 
 
-@pytest.mark.parametrize("activation", ["softmax", "linear"])
-def test_live_moves_and_replay_both_match_the_recorded_updates(activation):
-    live, replayed = recorded_agent(activation), recorded_agent(activation)
+@pytest.mark.parametrize(("activation", "compile"), [("softmax", True), ("linear", True), ("softmax", False)])
+def test_live_moves_and_replay_both_match_the_recorded_updates(activation, compile):
+    live, replayed = recorded_agent(activation, compile=compile), recorded_agent(activation, compile=compile)
     assert np.abs(probe(live) - RECORDED["q_after"][activation]).max() > 0.04
     for transition in RECORDED["transitions"]:
         live.train_short_memory(*transition)
         replayed.remember(*transition)
-    replayed._learner.learn_each(replayed.memory.rows)
+    replayed.learner.run(replayed.update, replayed.memory.batch(range(100)))
     np.testing.assert_allclose(probe(live), RECORDED["q_after"][activation], atol=0.005)
     np.testing.assert_array_equal(probe(live), probe(replayed))
     np.testing.assert_allclose([live.q_values(state) for state in RECORDED["probe_states"]], probe(live), atol=1e-6)
@@ -55,13 +56,13 @@ def test_the_target_looks_ahead_unless_done(done, settles_at):
     assert agent.q_values(STATE)[1] == pytest.approx(settles_at, abs=0.05)
 
 
-@pytest.mark.parametrize(("remembered", "updates"), [(0, 0), (7, 7), (400, 300)])
-def test_replay_makes_one_update_for_each_sample(remembered, updates):
-    agent = new_agent(SMALL.but(replay_samples=300))
+@pytest.mark.parametrize(("remembered", "size", "updates"), [(0, 1, 0), (7, 1, 7), (400, 1, 300), (400, 32, 10)])
+def test_replay_makes_one_update_for_each_batch(remembered, size, updates):
+    agent = new_agent(SMALL.but(replay_samples=300, batch_size=size))
     for _ in range(remembered):
         agent.remember(STATE, 0, 0, STATE, False)
     agent.replay_new()
-    assert int(agent._optimizer.iterations.numpy()) == updates
+    assert int(agent.optimizer.iterations.numpy()) == updates
 
 
 def test_q_values_follow_every_update():
@@ -76,11 +77,12 @@ def test_q_values_follow_every_update():
 
 def test_agents_share_compiled_code_and_nothing_else():
     first, second = new_agent(SMALL), new_agent(SMALL)
-    assert first._learner._compiled._graph is second._learner._compiled._graph
     expected = trained_weights(SMALL, first)
+    compiled = len(xla._machine_code)
     for change in ({"seed": 4}, {"gamma": 0.1}, {"learning_rate": 0.01}, {"crash_reward": 5}):
         assert not np.array_equal(trained_weights(SMALL.but(**change)), expected)
     np.testing.assert_array_equal(trained_weights(SMALL, second), expected)
+    assert len(xla._machine_code) == compiled
 
 
 def test_others_who_draw_random_numbers_meanwhile_change_nothing():
@@ -93,27 +95,14 @@ def test_others_who_draw_random_numbers_meanwhile_change_nothing():
     np.testing.assert_array_equal(trained_weights(SMALL, disturbed), trained_weights(SMALL))
 
 
-def test_an_edited_update_that_reads_a_setting_gets_each_agents_own():
-    class Edited(DQNAgent):
-        def _update(self, *transition):
-            self._gamma.assign(self.settings.food_reward)
-            return 0.0
-
-    for reward in (1, 2):
-        agent = Edited(Game(), SMALL.but(food_reward=reward))
-        agent.train_short_memory(STATE, 0, 0, STATE, False)
-        assert agent._gamma.numpy() == reward
-
-
 def test_without_xla_it_says_so_and_learns_the_same(monkeypatch, capsys):
-    def trace_without_xla(function, shape, jit_compile, trace=compiled._trace):
-        def uncompilable(table):
-            return tf.numpy_function(lambda array: array, [table], tf.float32)
+    def failing_xla(graph, direct_call=xla.Graph._direct_call):
+        def fail(tensors):
+            raise tf.errors.InternalError(None, None, "no compiler")
 
-        return trace(uncompilable if jit_compile else function, shape, jit_compile)
+        return fail if graph._use_xla else direct_call(graph)
 
-    monkeypatch.setattr(compiled, "_cache", {})
-    monkeypatch.setattr(compiled, "_trace", trace_without_xla)
+    monkeypatch.setattr(xla.Graph, "_direct_call", failing_xla)
     agent = recorded_agent("softmax")
     for transition in RECORDED["transitions"]:
         agent.train_short_memory(*transition)
@@ -121,7 +110,6 @@ def test_without_xla_it_says_so_and_learns_the_same(monkeypatch, capsys):
     assert "XLA cannot compile here" in capsys.readouterr().out
 
 
-@pytest.mark.slow
 def test_training_raises_the_score():
     settings = SMALL.but(hidden_layers=(32,), output_activation="linear", dropout=0, learning_rate=0.003)
     settings = settings.but(games=60, epsilon_games=30, replay_samples=500, board_width=8, board_height=8)
@@ -152,20 +140,36 @@ def test_exploration_is_a_share_of_random_moves():
 
 
 def test_memory_forgets_the_oldest_and_draws_without_replacement():
-    memory = Memory(size=5, inputs=1)
+    memory = Memory(size=5, state_shape=1)
     for reward in range(8):
         memory.add([0], 0, reward, [0], False)
     assert sorted(memory.sample(100, np.random.default_rng(0))[:, 2]) == [3, 4, 5, 6, 7]
 
 
-def test_a_setting_that_an_edit_reads_elsewhere_is_not_shared():
-    class Edited(DQNAgent):
-        def scales(self):
-            return [self.settings.gamma for _ in range(2)]
+def test_a_batch_has_named_fields_and_states_of_any_shape():
+    memory = Memory(size=9, state_shape=(2, 3))
+    for n in range(4):
+        memory.add(np.full((2, 3), n), n % 3, 10 * n, np.arange(6).reshape(2, 3) + n, n == 3)
+    batch = memory.draw(9, np.random.default_rng(0))
+    order = batch.state[:, 0, 0]
+    assert sorted(order) == [0, 1, 2, 3]
+    assert (batch.action.tolist(), batch.reward.tolist()) == ((order % 3).tolist(), (10 * order).tolist())
+    assert (batch.next_state[:, 1, 0].tolist(), batch.done.tolist()) == ((order + 3).tolist(), (order == 3).tolist())
 
-    def keys(kind):
-        agents = [object.__new__(kind) for _ in range(2)]
-        agents[0].settings, agents[1].settings = AgentSettings(gamma=0.1), AgentSettings(gamma=0.2)
-        return {learner.sharing_key(agent, AgentSettings.names()) for agent in agents}
 
-    assert (len(keys(DQNAgent)), len(keys(Edited))) == (1, 2)
+def test_variables_hold_all_that_was_learned():
+    trained, other = new_agent(SMALL), new_agent(SMALL.but(seed=9))
+    trained_weights(SMALL, trained)
+    for theirs, ours in zip(other.variables, trained.variables, strict=True):
+        theirs.assign(ours)
+    for agent in (trained, other):
+        agent.train_short_memory(STATE, 0, 1, STATE, False)
+    assert other.q_values(STATE) == trained.q_values(STATE)
+
+
+def test_asking_for_a_move_leaves_the_training_as_it_was():
+    agent = new_agent(SMALL)
+    for _ in train(agent, SMALL):
+        assert agent.act(Game()) == np.argmax(agent.q_values(STATE))
+    weights = np.concatenate([array.ravel() for array in agent.model.get_weights()])
+    np.testing.assert_array_equal(weights, trained_weights(SMALL))
