@@ -2,7 +2,7 @@
 
 import snakekit.installation  # noqa: F401  (first, because it checks that the rest can load)
 from snakekit.display.base_window import BaseWindow
-from snakekit.game_view import ACTIONS, LEFT, RIGHT, STRAIGHT, Cell, GameView, check_position, named_state
+from snakekit.game_view import ACTIONS, LEFT, RIGHT, STRAIGHT, Cell, GameView, State, check_position, named_state
 from snakekit.learning.agent import BaseAgent, compiled
 from snakekit.learning.backend import keras, seed_keras, tf
 from snakekit.learning.learner import Learner
@@ -15,6 +15,6 @@ from snakekit.variants import Count, Share, WithVariant
 
 __all__ = [
     "ACTIONS", "LEFT", "RIGHT", "STRAIGHT", "BaseAgent", "BaseWindow", "Batch", "Cell", "Checked", "Count",
-    "GameRecord", "GameView", "Learner", "Memory", "Share", "WithVariant", "check_position", "compiled", "keras",
-    "named_state", "run_script", "seed_keras", "setting", "start_from_saved", "tf",
+    "GameRecord", "GameView", "Learner", "Memory", "Share", "State", "WithVariant", "check_position", "compiled",
+    "keras", "named_state", "run_script", "seed_keras", "setting", "start_from_saved", "tf",
 ]  # fmt: skip

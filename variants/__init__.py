@@ -1,0 +1,1 @@
+"""One idea a file. Run one with `python snakeClass.py --variant NAME`; docs/variants.md compares them."""

@@ -1,0 +1,69 @@
+"""A convolutional network that looks at the board, and not at 11 bits.
+
+The layers are those on the study's slide: three convolutions, two max-pools and one dense layer, with ReLU and
+dropout. The picture is centred on the head and turned so that the snake always heads up, so a lesson learned in one
+place and direction holds in all. Unlike the bits, it shows a dead end before the snake is in it.
+
+Source: the 2019 study's slides; Mnih and others (2015), Human-level control through deep reinforcement learning.
+"""
+
+from typing import Any
+
+import numpy as np
+
+import snakekit as kit
+from DQN import DQNAgent
+
+GAMES = 600
+SPEED = 0
+BOARD_WIDTH = 10
+BOARD_HEIGHT = 10
+EPSILON_START = 0.5
+EPSILON_GAMES = 200
+OUTPUT_ACTIVATION = "linear"  # the slide has "softmax"; docs/variants.md shows what that does
+LEARNING_RATE = 0.002
+DROPOUT = 0.1
+BATCH_SIZE = 32
+REPLAY_SAMPLES = 1024
+MEMORY_SIZE = 50_000
+
+
+class ConvAgent(DQNAgent):
+    @staticmethod
+    def get_state(game: Any) -> np.ndarray:
+        """9×9 cells in three planes: what is fatal, the food and the head."""
+        reach = 4  # cells seen on each side of the head
+        (head_x, head_y), (ahead_x, ahead_y) = game.player.body[0], game.player.heading
+        view = np.zeros((2 * reach + 1, 2 * reach + 1, 3), np.float32).view(kit.State)
+        view.names = "fatal", "food", "head"
+        for ahead in range(-reach, reach + 1):
+            for right in range(-reach, reach + 1):
+                cell = head_x + ahead * ahead_x - right * ahead_y, head_y + ahead * ahead_y + right * ahead_x
+                if cell in game.player.cells or game.is_wall(cell):
+                    view[reach - ahead, reach + right, 0] = 1
+
+        x, y = game.food.position[0] - head_x, game.food.position[1] - head_y
+        # Food that is out of sight is shown in the nearest cell of the picture's edge.
+        ahead, right = np.clip([x * ahead_x + y * ahead_y, y * ahead_x - x * ahead_y], -reach, reach)
+        view[reach - ahead, reach + right, 1] = 1
+        view[reach, reach, 2] = 1
+        return view
+
+    def network(self) -> Any:
+        layers = kit.keras.layers
+        return kit.keras.Sequential(
+            [
+                kit.keras.Input(self.state_shape),
+                layers.Conv2D(16, 3, activation="relu"),  # 7×7
+                layers.MaxPooling2D(padding="same"),  # 4×4
+                layers.Conv2D(32, 3, padding="same", activation="relu"),
+                layers.MaxPooling2D(padding="same"),  # 2×2
+                layers.Conv2D(64, 2, activation="relu"),  # 1×1
+                layers.Flatten(),
+                layers.Dropout(self.settings.dropout),
+                layers.Dense(len(kit.ACTIONS), activation=self.settings.output_activation),
+            ]
+        )
+
+    def train_short_memory(self, *move: Any) -> None:
+        """Learn in replay only. An update on one picture takes almost as long as one on a whole batch."""

@@ -1,0 +1,50 @@
+"""Mini-batches, a target network and the Double DQN target.
+
+A network that makes its own targets chases a goal that moves with every update, so here the targets come from a
+copy that is renewed only now and then. The highest of three noisy Q-values is also too high on average. Double DQN
+lets the learning network choose the next move and the copy value it, so one lucky error no longer does both.
+
+Source: Mnih and others (2015), Human-level control through deep reinforcement learning;
+van Hasselt, Guez and Silver (2016), Deep reinforcement learning with double Q-learning.
+"""
+
+from typing import Any
+
+import snakekit as kit
+from DQN import DQNAgent
+
+tf = kit.tf
+
+# The steady settings of docs/variants.md. Five variants share them, so that only their ideas differ.
+OUTPUT_ACTIVATION = "linear"
+HIDDEN_LAYERS = (64, 64)
+DROPOUT = 0
+LEARNING_RATE = 0.0002
+BATCH_SIZE = 32
+REPLAY_SAMPLES = 3200
+
+SYNC_EVERY: kit.Count = 100  # moves between two renewals of the target network
+DOUBLE = True  # False lets the target network choose the next move too, as in plain DQN
+
+
+class DoubleAgent(DQNAgent):
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        super().__init__(*arguments, **named)
+        self.target_model = self.network()
+        self.moves_made = 0
+
+    def train_short_memory(self, *move: Any) -> None:
+        # Counting and copying are plain Python. Keeping them out of `update` lets it be compiled.
+        if self.moves_made % self.settings.sync_every == 0:
+            self.target_model.set_weights(self.model.get_weights())
+        self.moves_made += 1
+        super().train_short_memory(*move)
+
+    def update(self, state: Any, action: Any, reward: Any, next_state: Any, done: Any) -> Any:
+        """target = reward + gamma · Q_target(next_state, the move that Q likes best there)"""
+        values = self.target_model(next_state)
+        chosen = tf.argmax(self.predict(next_state) if self.settings.double else values, axis=1)
+        target = reward + self.gamma * (1 - done) * tf.gather(values, chosen, batch_dims=1)
+
+        is_taken = tf.one_hot(action, len(kit.ACTIONS), True, False)
+        return self.gradient_step(state, tf.where(is_taken, target[:, None], self.predict(state)))

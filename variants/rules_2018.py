@@ -1,0 +1,81 @@
+"""The rules of the 2018 program, faults included.
+
+The 2019 study ran that program, and this project corrects it in several places. This variant puts the old behaviour
+back, to measure what the corrections change. Only its hang and its crash stay out: a circling snake is stopped in
+the end, and a full board is a win.
+
+Source: the departures from the 2018 program, in docs/learning.md.
+"""
+
+from typing import Any
+
+import numpy as np
+
+import snakekit as kit
+from DQN import DQNAgent
+from snakeClass import Game, Player
+
+MEMORY_SIZE = 2_000_000  # the old memory had no limit; a run does not reach this one
+PATIENCE: kit.Count = 5000  # moves without food until a game is stopped; the old program never stopped it
+
+
+class LatePlayer(Player):
+    def move(self, action: int, food: kit.Cell) -> None:
+        """The move after a meal lays a second segment on its cell. The tail will rest there for one move."""
+        if self.just_ate:
+            self.body.insert(0, self.body[0])
+        self.body = [self.next_head(action), *self.body[:-1]]
+        self.heading = self.heading_after(action)
+        self.cells = set(self.body)
+        self.just_ate = self.body[0] == food
+
+
+class OldGame(Game):
+    settings: Any
+
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        super().__init__(*arguments, **named)
+        self.player = LatePlayer(self.player.body, self.player.heading)
+
+    def place_food(self) -> None:
+        """Food was drawn in pixels, 20 to a cell, and only one pixel of the last column and row could come up."""
+        draw = self.food.random.randint
+        while not self.is_free(self.food.position):
+            self.food.position = draw(0, 20 * (self.width - 1)) // 20, draw(0, 20 * (self.height - 1)) // 20
+
+    def step(self, action: int) -> None:
+        super().step(action if self.steps else kit.STRAIGHT)  # the opening move is forced
+        if self.ending in (None, "starved"):
+            self.ending = "starved" if self.hunger >= self.settings.patience else None
+
+
+class OldAgent(DQNAgent):
+    is_opening = True  # until the first move of a game has been remembered
+
+    @staticmethod
+    def get_state(game: Any) -> np.ndarray:
+        """The side danger bits miss the right-hand wall."""
+        state = DQNAgent.get_state(game)
+        for side in (kit.RIGHT, kit.LEFT):  # the first three bits are the dangers of the three actions
+            if game.player.next_head(side)[0] == game.width:
+                state[side] = 0
+        return state
+
+    def train_short_memory(self, *move: Any) -> None:
+        if not self.is_opening:
+            super().train_short_memory(*move)
+
+    def remember(self, state: Any, action: int, *outcome: Any) -> None:
+        """The opening move is remembered as the straight move that it was, and a second replay follows it."""
+        super().remember(state, kit.STRAIGHT if self.is_opening else action, *outcome)
+        if self.is_opening:
+            self.replay_new()
+            self.is_opening = False
+
+    def replay_new(self) -> None:
+        """A memory that is small enough is replayed whole, and in its order."""
+        if len(self.memory) <= self.settings.replay_samples:
+            self.learner.run(self.update, self.memory.batch(range(len(self.memory))), self.settings.batch_size)
+        else:
+            super().replay_new()
+        self.is_opening = True

@@ -1,0 +1,55 @@
+"""A Q-table, with no network.
+
+Eleven bits make only 2,048 states, so each can have its own row of three Q-values. After a move, one number in
+one row takes a small step toward the Bellman target. This is Q-learning as it was invented; a network only stands
+in for the table when there are too many states to list.
+
+Source: Watkins (1989); Sutton and Barto, Reinforcement Learning (2nd edition), section 6.5.
+"""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+import snakekit as kit
+from DQN import DQNAgent
+
+LEARNING_RATE = 0.03  # share of the TD error that one update corrects
+GAMMA = 0.7
+EPSILON_START = 1.0  # one row learns nothing from another, so every move must be tried in every state
+EPSILON_GAMES = 40
+MEMORY_SIZE = 3000
+
+
+class TableAgent(DQNAgent):
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        super().__init__(*arguments, **named)
+        every_state = itertools.product((0, 1), repeat=self.inputs)
+        self.table = {bits: [0.0, 0.0, 0.0] for bits in every_state}
+
+    def q_values(self, state: Any) -> list[float]:
+        """The state's own row, so a change to this list is a change to the table."""
+        return self.table[tuple(state.tolist())]
+
+    def train_short_memory(self, state: Any, action: int, reward: float, next_state: Any, done: bool) -> None:
+        target = reward if done else reward + self.gamma * max(self.q_values(next_state))
+        row = self.q_values(state)
+        td_error = float(target) - row[action]
+        row[action] += self.settings.learning_rate * td_error
+        self.learner.record(td_error**2)
+
+    def replay_new(self) -> None:
+        for move in zip(*self.memory.draw(self.settings.replay_samples, self.random), strict=True):
+            self.train_short_memory(*move)
+
+    def saved_model(self) -> Any:
+        """The table as a Keras model, so that it is saved and played like any other agent."""
+        states, rows = np.array(list(self.table)), np.array(list(self.table.values()))
+        # One unit for each state. It gives 1 if every bit matches, and 0 if any differs.
+        which_state = kit.keras.layers.Dense(len(states), activation="relu", kernel_initializer="zeros")
+        its_row = kit.keras.layers.Dense(len(kit.ACTIONS), kernel_initializer="zeros")
+        model = kit.keras.Sequential([kit.keras.Input(self.state_shape), which_state, its_row])
+        which_state.set_weights([2 * states.T - 1, 1 - states.sum(axis=1)])
+        its_row.set_weights([rows, np.zeros(len(kit.ACTIONS))])
+        return model
