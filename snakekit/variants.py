@@ -27,7 +27,9 @@ CODE_FOLDER = "code"
 _PROJECT = Path(__file__).resolve().parents[1]
 _SHIPPED = _PROJECT / "variants"
 _PREFIX = "variant/"  # of a variant's files in a copy of the code, since it may be called DQN.py too
-_OTHER_FLAGS = ("out", "resume", "help", "json", "jobs", "seeds", "trials", "seconds", "vary", "name", "run", "agent")
+# Names that the commands use themselves. A variant's constant of such a name stays a plain constant.
+_OTHER_FLAGS = {"out", "resume", "help", "json", "jobs", "seeds", "trials", "seconds", "vary", "settings", "cluster"}
+_OTHER_FLAGS |= {"name", "run", "kind", "command", "agent", "agents", "saved_code", "tensorboard"}
 
 _classes: dict[Any, Any] = {}
 

@@ -35,6 +35,8 @@ from snakekit.storage import files
 from snakekit.storage.agent_files import read_network
 from snakekit.storage.checkpoint import read_checkpoint
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = PROJECT / "snakeClass.py"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 
@@ -45,6 +47,7 @@ def scores_file(folder):
 
 def assert_same_run(folder, other):
     assert scores_file(folder) == scores_file(other)
+    assert Path(folder, "learning.csv").read_text() == Path(other, "learning.csv").read_text()
     assert_same_agent(folder, other)
 
 
@@ -91,9 +94,9 @@ def test_resuming_with_a_memory_that_has_wrapped_around():
 def test_ctrl_c_sigterm_and_kill_in_real_processes_lose_nothing():
     folder = Path("my runs", "蛇 1")
     flags = [*TINY, "--games", "100000", "--out", folder]
-    for stop, code in ((signal.SIGINT, 130), (signal.SIGKILL, -9), (signal.SIGTERM, 143)):
+    for stop, code in ((signal.SIGINT, 130), (signal.SIGKILL, -9), (signal.SIGHUP, 129), (signal.SIGTERM, 143)):
         with running(SCRIPT, *flags, env={"PYTHONIOENCODING": "ascii"}) as process:
-            assert any(line.startswith("Game ") for line in process.stdout)
+            assert any(line.startswith(("Game ", "From here on")) or "played" in line for line in process.stdout)
             assert main(["--resume", str(folder)]) == 2  # a second process on the folder
             process.send_signal(stop)
             out, err = process.communicate(timeout=100)

@@ -72,7 +72,7 @@ def agent_file_content(model: Any, about: dict[str, Any], attributes: bytes = b"
     with zipfile.ZipFile(content, "w") as archive:
         for name, member in members_of(model).items():
             archive.writestr(name, member)
-        archive.writestr(_ABOUT_MEMBER, to_json(about))
+        archive.writestr(_ABOUT_MEMBER, to_json(about, indent=None))
         if attributes:
             archive.writestr(_ATTRIBUTES_MEMBER, attributes)
     return content.getvalue()

@@ -1,0 +1,282 @@
+"""What is saved is what learned, whatever a student has changed."""
+
+import json
+import re
+import shutil
+import textwrap
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+from support import DATA, PROJECT, TINY, edited_copy, python
+
+import DQN
+import snakeClass
+from snakeClass import Settings, main, new_agent, train
+from snakekit.storage.checkpoint import read_checkpoint
+from snakelab import cli
+from snakelab.agents import load_agent
+from snakelab.measure import numbered_game, play_games
+
+pytestmark = pytest.mark.slow
+
+HEAD = (
+    "import collections, itertools, random\nimport numpy as np\nfrom DQN import DQNAgent\nfrom snakekit import keras\n"
+)
+TABLE = """
+class Table(DQNAgent):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.table = collections.defaultdict(lambda: np.zeros(3))
+
+    def q_values(self, state):
+        return self.table[tuple(state)].tolist()
+
+    def train_short_memory(self, state, action, reward, next_state, done):
+        target = reward + (not done) * self.gamma * max(self.q_values(next_state))
+        self.table[tuple(state)][action] += 0.2 * (target - self.table[tuple(state)][action])
+
+    def replay_new(self):
+        pass
+"""
+TARGET = """
+Move = collections.namedtuple("Move", "state action reward next_state done")
+
+class Clock:
+    def __init__(self):
+        self.ticks = 0
+
+class Target(DQNAgent):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.own_memory, self.clock, self.scale, self.target = collections.deque(maxlen=15), Clock(), 1.0, None
+
+    def remember(self, *move):
+        self.own_memory.append(Move(*move))
+
+    def replay_new(self):
+        for move in random.sample(self.own_memory, min(5, len(self.own_memory))):
+            self.train_short_memory(*move._replace(reward=move.reward + np.random.rand()))
+        self.scale *= 0.9
+        self.learning_rate *= 0.9
+        self.settings = self.settings.but(food_reward=self.settings.food_reward + 1)
+
+    def update(self, state, action, reward, next_state, done):
+        if self.clock.ticks % 25 == 0:
+            self.target = keras.models.clone_model(self.model)
+            self.target.set_weights(self.model.get_weights())
+        self.clock.ticks += 1
+        return super().update(state, action, self.scale * reward + np.max(self.target(next_state)), next_state, done)
+"""
+ANNEALED = """
+class Annealed(DQNAgent):
+    scale = 1.0
+
+    def replay_new(self):
+        super().replay_new()
+        self.scale *= 0.9
+
+    def update(self, state, action, reward, next_state, done):
+        return super().update(state, action, self.scale * reward, next_state, done)
+"""
+GRID = """
+class Grid(DQNAgent):
+    @staticmethod
+    def get_state(game):
+        grid = np.zeros((game.height, game.width, 3))
+        for plane, cells in enumerate([game.player.body[:1], game.player.body, [game.food.position]]):
+            for x, y in cells:
+                grid[y, x, plane] = 1
+        return grid
+
+    def network(self):
+        layers = [keras.layers.Conv2D(2, 3), keras.layers.LayerNormalization(), keras.layers.Flatten()]
+        return keras.Sequential([keras.Input(self.state_shape), *layers, keras.layers.Dense(3)])
+"""
+BOARD = ["--board-width", "6", "--board-height", "6"]
+
+
+@pytest.fixture(autouse=True)
+def _without_plots(monkeypatch):
+    """They take longer than these runs do."""
+    for name in ("plot_run", "plot_learning"):
+        monkeypatch.setattr(f"snakekit.display.plots.{name}", lambda *_: None)
+
+
+def variant(code, name="mine.py"):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text(HEAD + textwrap.dedent(code), "utf-8")
+    return name
+
+
+def dqn_with(*replacements, name="copy.py"):
+    """An edited copy of DQN.py."""
+    text = (PROJECT / "DQN.py").read_text("utf-8")
+    for old, new in replacements:
+        assert old in text
+        text = text.replace(old, new)
+    Path(name).write_text(text, "utf-8")
+    return name
+
+
+def trained(folder, *flags, games=3):
+    assert main([*TINY, "--games", str(games), "--out", folder, *flags]) == 0
+    return folder
+
+
+def evaluated(capsys, *arguments, code=0):
+    capsys.readouterr()
+    assert cli.main(["evaluate", *arguments, *BOARD, "--games", "20", "--json"]) == code
+    out, err = capsys.readouterr()
+    return json.loads(out or "[]"), err
+
+
+@pytest.mark.parametrize("code", [TABLE, TARGET, ANNEALED, GRID], ids=["table", "target", "annealed", "grid"])
+def test_an_edit_resumes_to_the_same_run_and_plays_as_it_learned(code, capsys):
+    flags = ["--variant", variant(code)]
+    trained("straight", *flags, games=6)
+    trained("run", *flags, games=3)
+    assert main(["--resume", "run", "--games", "6", *flags]) == 0
+    assert "cannot hold" not in capsys.readouterr().out
+    for name in ("scores.csv", "learning.csv"):
+        assert Path("run", name).read_text() == Path("straight", name).read_text()
+
+    settings = Settings.with_variant("mine.py").load(Path("run/settings.json"))
+    list(train(agent := new_agent(settings), settings))
+    loaded = load_agent("run", game=settings.new_game(), variant="mine.py")
+    games = [numbered_game(settings.but(seed=0), number) for number in range(1, 21)]
+    assert loaded.q_values(games[0]) == pytest.approx(agent.q_values(agent.get_state(games[0])), abs=1e-5)
+    scores = [outcome.score for outcome in play_games(load_agent(agent), games)]
+    assert evaluated(capsys, "run", "--saved-code")[0]["mean"] == pytest.approx(np.mean(scores))
+
+
+def test_an_agent_needs_its_code_only_if_it_sees_or_chooses_otherwise(capsys):
+    trained("table", "--variant", variant(TABLE, "a/mine.py"))
+    trained(
+        "bit", "--variant", dqn_with(("food_down=food_y > head_y,", "food_down=food_y > head_y, long=game.score > 1,"))
+    )
+    trained("flipped", "--variant", dqn_with(("food_left=food_x < head_x", "food_left=food_x >= head_x")))
+    trained("tanh", "--variant", dqn_with(('"relu"', '"tanh"')))
+    Path("copy.py").write_text("open('ran', 'w')")
+    shutil.rmtree("a")
+
+    results, err = evaluated(capsys, "table", "bit", "flipped", "t*h", code=2)
+    assert [result["agent"] for result in results] == ["tanh"]
+    causes = ["chooses its moves with code of its own", "takes 12 inputs", "another value for food_left"]
+    for line, cause in zip(err.splitlines(), causes, strict=True):
+        assert cause in line
+        assert "--saved-code" in line
+    assert main(["--resume", "bit"]) == 2
+    assert "--variant copy.py" in capsys.readouterr().err
+    assert not Path("ran").exists()
+
+    everyone, _ = evaluated(capsys, "table", "bit", "flipped", "tanh", "reference", "--saved-code")
+    assert (len(everyone), everyone[3]) == (5, results[0])
+    assert main(["--resume", "bit", "--games", "4", "--saved-code"]) == 0
+    assert "changed" not in capsys.readouterr().out
+
+
+def test_edits_to_the_scripts_themselves(tmp_path, finished_run):
+    copy = edited_copy(tmp_path / "copy")
+    text = (copy / "DQN.py").read_text("utf-8")
+
+    def after_edit(old, new, *arguments):
+        assert old in text
+        (copy / "DQN.py").write_text(text.replace(old, new), "utf-8")
+        return python("-B", *arguments, path=copy)
+
+    flipped = after_edit("food_x < head_x", "food_x >= head_x", "-m", "snakelab", "evaluate", "reference", "tuned")
+    assert flipped.stderr.count("state differs") == 2
+    static = "@staticmethod\n    def get_state("
+    for command in ([copy / "snakeClass.py"], ["-m", "snakelab", "evaluate", "reference", "greedy"]):
+        (line,) = after_edit(static, "def get_state(self, ", *command).stderr.splitlines()
+        assert "must be a @staticmethod" in line
+
+    shutil.copytree(finished_run, "run")
+    (copy / "bonus.py").write_text("BONUS = 2")
+    text = text.replace("__all__", "from bonus import BONUS\n__all__")
+    field = "    dropout: float"
+    out = after_edit(
+        field, f"    bonus: int = kit.setting(BONUS)\n{field}", copy / "snakeClass.py", "--resume", "run"
+    ).stdout
+    assert "has no BONUS, so it takes its default, 2" in out
+    assert Path("run/code/bonus.py").read_text() == "BONUS = 2"
+
+    fingerprint = ["-c", "from snakelab.studies.job import code_fingerprint as f; print(f())"]
+    before = after_edit("GAMMA = 0.9", "GAMMA = 0.9", *fingerprint).stdout
+    assert after_edit("GAMMA = 0.9", "# a comment\nGAMMA = 0.5", *fingerprint).stdout == before
+    (copy / "bonus.py").write_text("BONUS = 3")
+    assert after_edit("GAMMA = 0.9", "GAMMA = 0.9", *fingerprint).stdout not in ("", before)
+
+
+def test_resuming_under_changed_code_says_what_changed_and_keeps_the_earlier_agent(capsys):
+    trained("run", "--variant", dqn_with())
+    resume = ["--resume", "run", "--variant", "copy.py", "--games"]
+    dqn_with(("GAMMA = 0.9", "GAMMA = 0.5"), ("# for eating", "# for food"), ("All that the agent", "What it"))
+    assert main([*resume, "4"]) == 0
+    assert not Path("run/earlier").exists()
+    first = {name: Path("run", name).read_bytes() for name in ("agent.keras", "checkpoint.npz")}
+
+    dqn_with(("keras.layers.Dense(units,", "keras.layers.Dense(units + 1,"))
+    assert main([*resume, "5"]) == 2
+    assert "another network" in capsys.readouterr().err
+    dqn_with(('"relu"', '"tanh"'))
+    assert main([*resume, "5"]) == 0
+    assert "saved: DQNAgent.network in variant/copy.py." in capsys.readouterr().out
+    (earlier,) = Path("run/earlier").iterdir()
+    assert {name: (earlier / name).read_bytes() for name in first} == first
+    assert '"relu"' in (earlier / "code/variant/copy.py").read_text("utf-8")
+
+
+def test_what_a_checkpoint_cannot_hold_is_named_before_the_first_game(capsys):
+    code = TABLE.replace("        self.table =", "        self.ticks = [itertools.count()]\n        self.table =")
+    trained("run", "--variant", variant(code))
+    out = capsys.readouterr().out
+    assert out.count("cannot hold") == 1
+    assert out.index("the count in self.ticks") < out.index("Game 1")
+    assert "table" in read_checkpoint(Path("run/checkpoint.npz"))[0]["state"]
+
+
+def test_a_layer_that_carries_code_is_warned_of_and_plays_only_with_that_code(capsys):
+    last = "        return model\n"
+    trained("run", "--variant", dqn_with((last, f"        model.add(keras.layers.Lambda(lambda q: -q))\n{last}")))
+    assert re.search(r"Lambda.*keras\.ops.*\nGame 1 ", capsys.readouterr().out)
+    assert "Lambda" in evaluated(capsys, "run", code=2)[1]
+    assert evaluated(capsys, "run", "--saved-code")[0]["games"] == 20
+
+
+def test_a_table_can_be_trained_on_only_by_a_table(refused):
+    trained("first", "--variant", variant(TABLE), games=20)
+    assert "--variant mine.py" in refused(main, *TINY, "--weights", "first", "--out", "plain")
+    agent = new_agent(Settings(variant="mine.py", weights="first", hidden_layers=(8,)))
+    assert any(values.any() for values in agent.table.values())
+
+
+def test_a_constant_that_is_read_directly_is_warned_of(capsys):
+    trained("run", "--variant", variant("STEP = 0.2\n" + TABLE.replace("0.2", "STEP")), "--step", "0.5")
+    assert "reads the constant STEP itself" in capsys.readouterr().out
+
+
+def test_a_reward_that_remembers_works_in_gymnasium(monkeypatch):
+    def counting_reward(self, game):
+        self.moves = getattr(self, "moves", 0) + 1
+        return self.moves * self.gamma
+
+    monkeypatch.setattr(DQN.DQNAgent, "set_reward", counting_reward)
+    env = gymnasium.make("snakelab:Snake-v0")
+    env.reset(seed=0)
+    assert [env.step(0)[1] for _ in range(2)] == [0.9, 1.8]
+
+
+def test_a_constant_set_from_outside_counts(monkeypatch):
+    monkeypatch.setattr(DQN, "LEARNING_RATE", 0.01)
+    monkeypatch.setattr(snakeClass, "GAMES", 7)
+    assert (Settings().learning_rate, Settings().games) == (0.01, 7)
+
+
+def test_a_run_of_format_1_goes_on_without_a_word_about_code(capsys):
+    shutil.copytree(DATA / "format-1" / "run", "run")
+    assert main(["--resume", "run", "--games", "4"]) == 0
+    assert "changed" not in capsys.readouterr().out
+    assert Path("run/code/DQN.py").exists()
