@@ -5,7 +5,11 @@ import platform
 import sys
 from importlib.metadata import version
 
-from benchmarks import processes, updates
+from snakekit.learning.backend import load_tensorflow
+
+load_tensorflow()  # before pandas
+
+from benchmarks import processes, updates  # noqa: E402
 
 PARTS = {
     "updates": updates.measure,

@@ -83,7 +83,7 @@ def measure_run() -> list[list[str]]:
         if not (run := _timed_run(*flags)):
             rows.append([f"{name}: not measured, there is no screen"])
             continue
-        loading = _total(run.spans["_load"])
+        loading = _total(run.spans["load_tensorflow"])
         parts = [
             run.spans["new_agent"][0, 0] - run.process.start + loading,
             _total(run.spans["new_agent"]) - loading,

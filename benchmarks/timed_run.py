@@ -29,7 +29,7 @@ def time_calls(owner: Any, name: str) -> None:
 
 
 if __name__ == "__main__":
-    time_calls(backend, "_load")
+    time_calls(backend, "load_tensorflow")
     time_calls(snakeClass, "new_agent")
     time_calls(DQNAgent, "replay_new")
     time_calls(RunFolder, "save")

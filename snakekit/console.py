@@ -14,10 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
 
-_REQUIRED = (
-    *("tensorflow", "keras", "h5py", "pandas", "pygame", "matplotlib", "seaborn"),
-    *("PIL", "scipy", "filelock", "charset_normalizer"),
-)
+from snakekit.installation import advice_for_dll, advice_for_missing
 
 
 class UserError(ValueError):
@@ -82,8 +79,8 @@ def exit_code_of(command: Callable[[], int]) -> int:
         message = str(error)
     except OSError as error:
         message = _explain(error)
-    except ModuleNotFoundError as error:
-        message = _name_install_line(error)
+    except ImportError as error:
+        message = _advice_for_import(error)
     except KeyboardInterrupt:
         return 130
     Unbreakable(sys.stderr).write(f"Error: {message}\n")
@@ -107,16 +104,9 @@ def _explain(error: OSError) -> str:
     )
 
 
-def _name_install_line(error: ModuleNotFoundError) -> str:
-    package = (error.name or "").partition(".")[0]
-    if package in ("dask", "distributed"):
-        line = 'pip install -e ".[cluster]"'
-    elif package in ("gymnasium", "loky", "numba", "optuna", "psutil", "statsmodels", "tqdm"):
-        line = 'pip install -e ".[lab]"'
-    elif package == "tensorboard":
-        line = 'pip install -e ".[tensorboard]"'
-    elif package in _REQUIRED:
-        line = "pip install -r requirements.txt"
-    else:
-        raise error
-    return f"This needs the package {package}. In the project's folder, run: {line}"
+def _advice_for_import(error: ImportError) -> str:
+    is_missing = isinstance(error, ModuleNotFoundError)
+    advice = advice_for_missing((error.name or "").partition(".")[0]) if is_missing else advice_for_dll(error)
+    if not advice:
+        raise error  # such as a mistake in the user's own code, which keeps its file and line
+    return advice

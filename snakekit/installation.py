@@ -1,12 +1,83 @@
-"""The commonest set-up mistakes, caught before an import can fail on them."""
+"""What to tell a user whose Python or packages are not ready. Even an old Python must be able to run this file."""
 
+import platform
 import sys
+import sysconfig
 from importlib.util import find_spec
 
-if sys.version_info < (3, 11):  # noqa: UP036
-    sys.exit(f"Error: This needs Python 3.11 or newer, not {sys.version.split()[0]}. Run it with a newer Python.")
-for _package in ("numpy", "pydantic"):
+OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 14)  # the newest is TensorFlow's limit
+
+# The names that we import. A test holds these equal to requirements.txt and pyproject.toml.
+REQUIRED = (
+    *("tensorflow", "keras", "numpy", "h5py", "pandas", "pygame", "matplotlib", "seaborn"),
+    *("PIL", "scipy", "pydantic", "filelock", "charset_normalizer"),
+)
+EXTRAS = {
+    "lab": ("gymnasium", "numba", "optuna", "psutil", "statsmodels", "tqdm"),
+    "cluster": ("dask", "distributed"),
+    "tensorboard": ("tensorboard",),
+    "notebook": ("ipykernel", "IPython"),
+}
+
+_PYTHONS = "Python {}.{} to {}.{}".format(*OLDEST_PYTHON, *NEWEST_PYTHON)
+_PIP = "python -m pip"  # a plain `pip` may belong to another Python
+_TENSORFLOWS = ("tensorflow", "tensorflow-cpu", "tensorflow-intel", "tensorflow-macos", "tf-nightly")  # share a folder
+
+
+def advice_for_missing(package: str) -> "str | None":
+    """None for a package that the project does not use."""
+    reason = _why_no_tensorflow_fits()
+    if reason and package in REQUIRED and not find_spec("tensorflow"):
+        return f"{reason} See docs/install.md."
+    if package == "tensorflow" and _installed_tensorflows():  # pip would say that all is well
+        return advice_for_broken_tensorflow(ImportError("its files are gone"))
+    targets = {name: f'-e ".[{extra}]"' for extra, names in EXTRAS.items() for name in names}
+    target = "-r requirements.txt" if package in REQUIRED else targets.get(package)
+    return target and f"This needs the package {package}. In the project's folder, run: {_PIP} install {target}"
+
+
+def advice_for_dll(error: Exception) -> "str | None":
+    """None unless Windows could not load a package's machine code."""
+    if not any(words in str(error) for words in ("DLL load failed", "Could not find the DLL")):
+        return None
+    return (
+        "Windows could not load a library (DLL load failed). Install the newest Microsoft Visual C++ "
+        "Redistributable from https://aka.ms/vs/17/release/vc_redist.x64.exe, and try again. See docs/install.md."
+    )
+
+
+def advice_for_broken_tensorflow(error: Exception) -> str:
+    installed = _installed_tensorflows()
+    reinstall = f"{_PIP} uninstall -y {' '.join(installed or ['tensorflow'])}, then {_PIP} install tensorflow"
+    if len(installed.keys() - {"tensorflow-intel"}) > 1 or len(set(installed.values())) > 1:  # 2.18 on Windows is two
+        both = " and ".join(f"{name} {version}" for name, version in installed.items())
+        return f"TensorFlow does not load, because {both} are installed over each other. Run {reinstall}"
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()] or [""]
+    cause = f"{type(error).__name__}: {lines[0]:.200}"
+    return advice_for_dll(error) or f"TensorFlow does not load ({cause}). See docs/install.md, or run {reinstall}"
+
+
+def _installed_tensorflows() -> "dict[str, str]":
+    from importlib.metadata import distributions  # slow to import, and seldom needed
+
+    return {name: found.version for name in _TENSORFLOWS for found in distributions(name=name)}
+
+
+def _why_no_tensorflow_fits() -> "str | None":
+    build = sysconfig.get_platform()
+    if build.startswith("macosx") and platform.machine() == "x86_64":
+        return "TensorFlow has no version for Intel Macs. Use Google Colab or, on Apple silicon, an arm64 Python."
+    if build == "win-arm64":
+        return "TensorFlow has no version for Windows on ARM. Use Google Colab, or Linux in WSL."
+    if sys.maxsize < 2**32:
+        return f"TensorFlow has no version for a 32-bit Python. Install a 64-bit {_PYTHONS}."
+    if sys.version_info[:2] > NEWEST_PYTHON:
+        return f"TensorFlow needs {_PYTHONS}, and this is {platform.python_version()}. Install one of those."
+    return None
+
+
+if sys.version_info[:2] < OLDEST_PYTHON:
+    sys.exit(f"Error: This needs {_PYTHONS}, and this is {platform.python_version()}. See docs/install.md.")
+for _package in ("numpy", "pydantic"):  # these load before any command can catch the error
     if not find_spec(_package):
-        sys.exit(
-            f"Error: This needs the package {_package}. In the project's folder, run: pip install -r requirements.txt"
-        )
+        sys.exit(f"Error: {advice_for_missing(_package)}")

@@ -7,6 +7,7 @@ from typing import Any
 
 from snakeClass import Settings
 from snakekit.console import Parser, exit_code_of, say
+from snakekit.learning.backend import load_tensorflow
 from snakekit.limits import Limits
 from snakekit.run.flow import add_folder_flags
 from snakekit.storage.files import expand_wildcards
@@ -99,6 +100,7 @@ def _study(flags: argparse.Namespace) -> int:
 
 def _champion(flags: argparse.Namespace) -> int:
     ChampionSettings.given_in(flags)  # a mistake shows before the slow imports
+    load_tensorflow()
     from snakelab.champion.command import train_champion
 
     return train_champion(flags)

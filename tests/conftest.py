@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,10 @@ from support import TINY
 
 import snakeClass
 from snakekit.display.quiet_pygame import pygame
+from snakekit.learning.backend import load_tensorflow
+
+if sys.platform == "darwin":
+    load_tensorflow()  # before a test file imports pandas
 
 
 @pytest.fixture(autouse=True)

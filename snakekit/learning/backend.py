@@ -8,6 +8,9 @@ import random
 import sys
 from typing import Any
 
+from snakekit.console import UserError, require_packages
+from snakekit.installation import advice_for_broken_tensorflow
+
 # One thread: the networks are so small that handing work to a second thread costs more than the work.
 _ENVIRONMENT = {
     "TF_CPP_MIN_LOG_LEVEL": "3",
@@ -20,12 +23,17 @@ _ENVIRONMENT = {
 
 
 @functools.cache
-def _load() -> None:
+def load_tensorflow() -> None:
+    """Call this before pandas or seaborn is imported: the other order is reported to hang on Apple silicon."""
+    require_packages("tensorflow", "keras")
     os.environ["KERAS_BACKEND"] = "tensorflow"  # the user's keras.json may name another
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
-    import keras
-    import tensorflow
+    try:
+        import tensorflow  # noqa: I001  (first, because Keras imports pandas)
+        import keras
+    except Exception as error:  # a broken installation fails in many ways, over many lines
+        raise UserError(advice_for_broken_tensorflow(error)) from error
 
     keras.config.set_floatx("float32")
     keras.config.set_dtype_policy("float32")
@@ -49,7 +57,7 @@ class _LazyModule:
     def __getattr__(self, attribute: str) -> Any:
         if attribute.startswith("_"):  # tools that inspect a module must not set off the import
             raise AttributeError(attribute)
-        _load()
+        load_tensorflow()
         value = vars(self)[attribute] = getattr(importlib.import_module(self._name), attribute)
         return value
 

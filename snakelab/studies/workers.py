@@ -42,10 +42,7 @@ def open_workers(jobs: int, cluster: str | None) -> Iterator[Workers]:
 
 
 class _LocalWorkers(Executor):
-    """A pool for each worker, because a killed worker breaks its whole pool. Each job gets an idle one.
-
-    Not loky: in 3.7 a killed worker fails the others' jobs too, and its workers outlive a parent that was killed.
-    """
+    """A pool for each worker, because a killed worker breaks its whole pool. Each job gets an idle one."""
 
     def __init__(self) -> None:
         for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
