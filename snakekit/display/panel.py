@@ -31,7 +31,7 @@ def draw_panel(surface: pygame.Surface, area: pygame.Rect, scene: Scene) -> None
     planes, inputs = split_state(scene.state)
     groups = [(word, list(row)) for word, row in itertools.groupby(inputs, lambda pair: pair[0].split("_")[0])]
     is_few = not planes and len(groups) <= 6 and all(len(row) <= 4 for _, row in groups)
-    height = 190 if is_few else 324
+    height = 190 if is_few or (len(planes) <= 3 and not inputs) else 324
     room = card(0, height, "WHAT THE AGENT SEES")
     if is_few:
         _draw_lamps(surface, room, groups)
@@ -136,11 +136,11 @@ def q_text(value: float) -> str:
 
 
 def _draw_q_values(surface: pygame.Surface, area: pygame.Rect, scene: Scene) -> None:
-    """Bars from a marked zero, on a scale of 1, 2, 5, 10 and so on."""
+    """Bars from a marked zero, on a scale of 1, 2, 3, 5, 10 and so on."""
     q_values, chosen = scene.outputs, scene.action
     largest = max([scene.q_scale, *(abs(value) for value in q_values if math.isfinite(value))])
     power = 10 ** math.floor(math.log10(largest))
-    limit = next(step * power for step in (1, 2, 5, 10) if step * power >= largest)
+    limit = next(step * power for step in (1, 2, 3, 5, 10) if step * power >= largest)
     zero, reach = area.x + 188, 100
     for action, name in enumerate(MOVES):
         y, colour = area.y + 11 + 26 * action, TEXT if action == chosen else FAINT

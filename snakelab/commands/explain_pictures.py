@@ -123,7 +123,7 @@ def draw_returns(episodes: Sequence[Episode], returns: Sequence[Sequence[float]]
         low, high = np.transpose([np.percentile(real[group], (10, 90)) for group in groups])
         everything.vlines(x, low, high, color="C1", alpha=0.4, label="8 of 10 returns")
         everything.plot(x, y, "o", color="C1", label="mean return")
-        everything.axline((x[0], x[0]), slope=1, color="C0", label="a perfect estimate")
+        everything.axline((x[0], x[0]), slope=1, color="dimgray", linestyle="--", label="a perfect estimate")
         everything.set(title="All moves, grouped by Q", xlabel="Q of the chosen move", ylabel="Return that followed")
 
         middle = np.argsort([episode.score for episode in episodes], kind="stable")[len(episodes) // 2]
