@@ -100,7 +100,7 @@ def _draw_chips(surface: pygame.Surface, area: pygame.Rect, inputs: Inputs, line
         box = pygame.Rect(area.x + place // lines * 120, area.y + place % lines * pitch, 116, pitch - 2)
         surface.fill(TILE, box)
         surface.fill(_DIM_BLUE if value > 0 else _DIM_RED, (*box.topleft, box.width * min(1, abs(value)), box.height))
-        size, middle = min(19, pitch + 3), box.centery + 1
+        size, middle = min(18, pitch + 3), box.centery + 1
         label = write(surface, name.replace("_", " ")[:17], size, TEXT if value else FAINT, midleft=(box.x + 4, middle))
         if value not in (0, 1) and label.width < 88:
             number = f"{value:.2f}".replace("0.", ".") if abs(value) < 1 else f"{value:.2g}"
