@@ -16,6 +16,7 @@ BOARD_WIDTH = 20  # in cells
 BOARD_HEIGHT = 20  # in cells
 SEED = None  # a whole number repeats a run exactly; None draws one and prints it
 WEIGHTS = None  # a saved agent to start from, such as "reference" or "runs/my-run"
+WARM_UP_GAMES = 100  # from a saved agent, the learning rate rises from 0.3% of its value over so many games
 EPSILON_START = 0.4  # chance of a random move in the first game
 EPSILON_GAMES = 80  # games over which that chance falls to zero
 GROW_SHARE = None  # the board grows when the snake fills more than this share, such as 0.1; None: never
@@ -36,6 +37,7 @@ class Settings(AgentSettings, kit.WithVariant):
     board_height: int = kit.setting(BOARD_HEIGHT, ge=4, le=200)
     seed: int | None = kit.setting(SEED, ge=0, le=2**32 - 1)
     weights: str | None = kit.setting(WEIGHTS)
+    warm_up_games: int = kit.setting(WARM_UP_GAMES, ge=0, le=1_000_000)
     epsilon_start: float = kit.setting(EPSILON_START, ge=0, le=1)
     epsilon_games: int = kit.setting(EPSILON_GAMES, ge=0, le=1_000_000)
     grow_share: float | None = kit.setting(GROW_SHARE, gt=0, le=1)
@@ -222,6 +224,8 @@ def train(
     for number in range(games_finished + 1, settings.games + 1):
         game = settings.new_game(None if settings.seed is None else f"train {settings.seed} {number}")
         epsilon = settings.epsilon(games_finished=number - 1)
+        if settings.weights:
+            kit.warm_up(agent, number, settings.warm_up_games)
         window.start_game(number, epsilon)
 
         state = agent.get_state(game)

@@ -8,7 +8,7 @@ from snakekit.learning.backend import keras, seed_keras, tf
 from snakekit.learning.learner import Learner
 from snakekit.learning.memory import Batch, Memory
 from snakekit.run.scores import GameRecord
-from snakekit.run.starting_agent import start_from_saved
+from snakekit.run.starting_agent import start_from_saved, warm_up
 from snakekit.run.training import run_script
 from snakekit.settings import Checked, setting
 from snakekit.variants import Count, Share, WithVariant
@@ -16,5 +16,5 @@ from snakekit.variants import Count, Share, WithVariant
 __all__ = [
     "ACTIONS", "LEFT", "RIGHT", "STRAIGHT", "BaseAgent", "BaseWindow", "Batch", "Cell", "Checked", "Count",
     "GameRecord", "GameView", "Learner", "Memory", "Share", "State", "WithVariant", "check_position", "compiled",
-    "keras", "named_state", "run_script", "seed_keras", "setting", "start_from_saved", "tf",
+    "keras", "named_state", "run_script", "seed_keras", "setting", "start_from_saved", "tf", "warm_up",
 ]  # fmt: skip

@@ -19,7 +19,7 @@ from snakekit.storage.files import from_json, read_json, read_text, write_json
 
 SETTINGS_FILE = "settings.json"
 # Settings that came after format 1, each with the value that repeats a run made before it existed.
-BEFORE_THEY_EXISTED: dict[str, Any] = {"variant": None, "batch_size": 1, "compile": True}
+BEFORE_THEY_EXISTED: dict[str, Any] = {"variant": None, "batch_size": 1, "compile": True, "warm_up_games": 0}
 
 
 def setting(default: Any, **bounds: float) -> Any:

@@ -1,5 +1,6 @@
 """Training on from a saved agent, which WEIGHTS names."""
 
+import contextlib
 from typing import Any
 
 from snakekit.console import UserError, say
@@ -7,6 +8,8 @@ from snakekit.run.about import check_same_state, restore_attributes
 from snakekit.settings import show
 from snakekit.source import CHOOSING, is_as_shipped
 from snakekit.storage.agent_files import find_agent_file, load_starting_weights, read_about, settings_from_agent
+
+_FIRST_SHARE = 0.003  # of the learning rate
 
 
 def with_starting_agent(settings: Any) -> Any:
@@ -25,10 +28,9 @@ def with_starting_agent(settings: Any) -> Any:
     for name in ("hidden_layers", "output_activation"):
         if getattr(started, name) != values[name]:
             say(f"{name.upper()} is {show(from_file[name])}, as in that file, not {show(values[name])}.")
-    say(
-        f"The learning rate is yours, {show(settings.learning_rate)}. Exploration starts at "
-        f"{settings.epsilon(0):.0%} random moves; EPSILON_START sets that."
-    )
+    rise = f", and is reached after WARM_UP_GAMES, {settings.warm_up_games}" * bool(settings.warm_up_games)
+    say(f"The learning rate is yours, {show(settings.learning_rate)}{rise}.")
+    say(f"Exploration starts at {settings.epsilon(0):.0%} random moves; EPSILON_START sets that.")
     return started
 
 
@@ -45,3 +47,13 @@ def start_from_saved(agent: Any, settings: Any) -> None:
         raise UserError(f"{path} keeps what it learned outside its network. To train it on, add --variant {variant}.")
     else:
         restore_attributes(agent, attributes, path)
+
+
+def warm_up(agent: Any, game: int, games: int) -> None:
+    """Before each game: raise the learning rate by equal factors, from nearly nothing to its full value.
+
+    A trained agent's best two Q-values often lie close together, and steps of full size swap them within a game.
+    """
+    if games and game <= games + 1:
+        with contextlib.suppress(TypeError):  # a schedule of Keras' sets the rate itself
+            agent.learning_rate *= _FIRST_SHARE if game == 1 else _FIRST_SHARE ** (-1 / games)
