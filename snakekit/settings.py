@@ -3,7 +3,6 @@
 import argparse
 import dataclasses
 import functools
-import inspect
 import json
 import re
 import sys
@@ -34,9 +33,11 @@ class Checked:
     _script: ClassVar[tuple[Path, bytes] | None] = None  # the file of the class, as Python loaded it
 
     def __init_subclass__(cls) -> None:
-        constants = vars(sys.modules[cls.__module__]) if cls.__module__ in sys.modules else {}
+        constants = sys._getframe(1).f_globals  # under a profiler, sys.modules has another __main__
+        if constants.get("__name__") != cls.__module__:
+            constants = getattr(sys.modules.get(cls.__module__), "__dict__", {})
         file = Path(constants.get("__file__") or "")
-        cls._script = (file, file.read_bytes()) if file.is_file() else None
+        cls._script = (file.resolve(), file.read_bytes()) if file.is_file() else None
         for name, field in vars(cls).items():
             if isinstance(field, dataclasses.Field) and constants.get(name.upper(), field) is _default(field):
                 field.default_factory = functools.partial(constants.get, name.upper())  # as DQN.GAMMA = 0.5 expects
@@ -63,10 +64,15 @@ class Checked:
         return _default(cls.__dataclass_fields__[name])
 
     @classmethod
+    def scripts(cls) -> dict[Path, bytes]:
+        """The user's files that declare these settings, as Python loaded them."""
+        scripts = filter(None, (vars(base).get("_script") for base in cls.__mro__))
+        return {file: content for file, content in scripts if file.parent != Path(__file__).resolve().parent}
+
+    @classmethod
     def stale_script(cls) -> Path | None:
         """A file of these settings that was edited after Python loaded it, as happens in a notebook."""
-        scripts = filter(None, (vars(base).get("_script") for base in cls.__mro__))
-        return next((file for file, content in scripts if file.is_file() and file.read_bytes() != content), None)
+        return next((file for file, text in cls.scripts().items() if file.is_file() and file.read_bytes() != text), None)
 
     @classmethod
     def for_saved(cls, values: dict[str, Any], path: Path) -> Any:
@@ -170,9 +176,10 @@ class Checked:
         return Limits(get_type_hints(cls)[name], **cls.__dataclass_fields__[name].metadata)
 
     @classmethod
+    @functools.cache
     def _constant_lines(cls) -> Mapping[str, tuple[str, str]]:
         """For each constant in this class's scripts: what was typed, and the comment beside it."""
-        return ChainMap(*(_constants_in(base.__module__) for base in cls.__mro__))
+        return ChainMap(*map(_constants_in, cls.scripts().values()))
 
 
 def flag_of(name: str) -> str:
@@ -196,11 +203,7 @@ def _default(field: dataclasses.Field[Any]) -> Any:
     return field.default_factory() if callable(field.default_factory) else field.default
 
 
-@functools.cache
-def _constants_in(module: str) -> dict[str, tuple[str, str]]:
-    try:
-        source = inspect.getsource(sys.modules[module])
-    except (OSError, TypeError, KeyError):
-        return {}
+def _constants_in(script: bytes) -> dict[str, tuple[str, str]]:
+    source = script.decode(errors="replace")
     found = re.findall(r"^([A-Z][A-Z\d_]*)(?::[^=\n]*)? *=([^#\n]*)#?(.*)$", source, re.MULTILINE)
     return {name.lower(): (typed.strip(), comment.strip()) for name, typed, comment in found}

@@ -105,8 +105,7 @@ class WithVariant(Checked):
     def code(cls) -> Files:
         """The scripts, the variant and the user's modules that they import, as they were when first asked for."""
         if "_code" not in vars(cls):
-            scripts = [getattr(sys.modules.get(base.__module__), "__file__", None) for base in cls.__mro__]
-            paths = [Path(file).resolve() for file in scripts if file and Path(file).parent.name != "snakekit"]
+            paths = cls.scripts()
             cls._code = {name: text for path in paths for name, text in own_files(path, {path.parent: ""}).items()}
         return cls._code
 

@@ -29,16 +29,16 @@ Train = Callable[..., Iterator[GameRecord]]
 
 def run_script(kind: Any, new_agent: Callable[[Any], Any], train: Train, arguments: Sequence[str] | None) -> int:
     """Run the script's settings class, agent and loop from the command line, and return the exit code."""
-    with _known_as_snake_class(kind.__module__):
+    with _known_as_snake_class(kind):
         return exit_code_of(lambda: _run(*read_flags(kind, arguments), new_agent, train))
 
 
 @contextlib.contextmanager
-def _known_as_snake_class(module: str) -> Iterator[None]:
+def _known_as_snake_class(kind: Any) -> Iterator[None]:
     """A variant imports snakeClass. It must get the script that is running, not a second copy."""
-    is_script = module == "__main__" and "snakeClass" not in sys.modules
+    is_script = getattr(sys.modules["__main__"], "Settings", None) is kind and "snakeClass" not in sys.modules
     if is_script:
-        sys.modules["snakeClass"] = sys.modules[module]
+        sys.modules["snakeClass"] = sys.modules["__main__"]
     try:
         yield
     finally:
