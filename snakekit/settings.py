@@ -72,7 +72,9 @@ class Checked:
     @classmethod
     def stale_script(cls) -> Path | None:
         """A file of these settings that was edited after Python loaded it, as happens in a notebook."""
-        return next((file for file, text in cls.scripts().items() if file.is_file() and file.read_bytes() != text), None)
+        return next(
+            (file for file, text in cls.scripts().items() if file.is_file() and file.read_bytes() != text), None
+        )
 
     @classmethod
     def for_saved(cls, values: dict[str, Any], path: Path) -> Any:
