@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from packaging.version import Version
 from support import DATA, POSITIONS, PROJECT, damage, python, random_weights, rewrite_about, write_keras_2
 
 from DQN import DQNAgent
@@ -485,6 +486,8 @@ def test_a_users_file_that_lacks_part_of_its_model_is_refused_with_advice(refuse
 
 
 def test_a_users_dueling_model_plays_and_its_bare_weights_load_into_the_same_model():
+    if Version(keras.version()) < Version("3.16"):
+        pytest.skip("plain Keras cannot open a newer Keras' file, so there is nothing to compare with")
     model = keras.models.load_model(USER_FILES / "dueling.h5")
     expected = np.asarray(model(STATES))
     agent = load_agent(USER_FILES / "dueling.h5")

@@ -30,7 +30,9 @@ def test_a_saved_run_resumes_and_plots():
 
 
 def test_a_saved_agent_plays_as_keras_says():
-    agent, model = load_agent("run/agent.keras"), keras.models.load_model("run/agent.keras")
+    agent = load_agent("run/agent.keras")
+    model = snakeClass.new_agent(snakeClass.Settings.load(Path("run/settings.json"))).model
+    model.load_weights("run/agent.keras")  # load_model needs a Keras as new as the one that wrote the file
     moves = [agent.act(Game.from_position(20, 20, p["body"], p["heading"], p["food"])) for p in POSITIONS]
     assert moves == model(keras.ops.array([p["state"] for p in POSITIONS], "float32")).numpy().argmax(1).tolist()
 

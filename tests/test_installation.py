@@ -1,4 +1,5 @@
 import ast
+import os
 import platform
 import sys
 import sysconfig
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
-from support import PROJECT, TINY, python
+from support import PROJECT, SWEEP, TINY, python
 
 import snakeClass
 from snakekit import installation
@@ -142,6 +143,15 @@ def test_a_tensorflow_that_does_not_load_gets_one_line_and_leaves_the_folder_fre
     (line,) = done.stderr.splitlines()
     assert (done.returncode, "Error:" in line, "install" in line) == (2, True, True)
     assert [file.name for file in Path("run").glob("[!.]*")] == []
+
+
+@pytest.mark.slow
+def test_a_study_ends_at_once_on_a_tensorflow_that_does_not_load(tmp_path):
+    # Dask makes every exception carry its causes along, and this one's class cannot be imported again.
+    (tmp_path / "tensorflow.py").write_text("import distributed\nclass Own(Exception): ...\nraise Own('no symbol')")
+    done = python("-m", "snakelab", *SWEEP, "--jobs", "1", path=f"{tmp_path}{os.pathsep}{PROJECT}")
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+    assert "TensorFlow does not load" in done.stderr
 
 
 @pytest.mark.slow

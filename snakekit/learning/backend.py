@@ -29,11 +29,14 @@ def load_tensorflow() -> None:
     os.environ["KERAS_BACKEND"] = "tensorflow"  # the user's keras.json may name another
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
+    advice = None
     try:
         import tensorflow  # noqa: I001  (first, because Keras imports pandas)
         import keras
     except Exception as error:  # a broken installation fails in many ways, over many lines
-        raise UserError(advice_for_broken_tensorflow(error)) from error
+        advice = advice_for_broken_tensorflow(error)
+    if advice:
+        raise UserError(advice)  # not chained to the error, which a study's worker could not send back
 
     keras.config.set_floatx("float32")
     keras.config.set_dtype_policy("float32")

@@ -46,6 +46,8 @@ def checked_for_play(config: Config) -> Config:
     for entry in entries_in(config):
         _name_operations_module(entry)
         _add_input_layer(entry)
+        if entry["class_name"] == "Sequential":
+            entry["config"].setdefault("name", "sequential")  # Keras 2 could leave it out, and Keras 3.13 needs it
         _check(entry)
         if _is_operation(entry) and "name" in entry:
             entry["config"]["name"] = entry["name"]  # which make_portable left out
@@ -95,6 +97,8 @@ def _check(entry: Config) -> None:
     for key, value in config.items() if isinstance(config, dict) else ():
         if key.endswith("activation") and isinstance(value, str):
             _check_function(value, {})
+        elif key.endswith("activation") and isinstance(value, dict) and "class_name" not in value:  # Keras 3.13
+            raise _refusal("has a lambda function, which is code")
 
 
 def _check_function(name: str, entry: Config) -> None:
