@@ -59,6 +59,10 @@ def load_agent(
         return _RandomAgent(seed)
     if agent == "greedy":
         return _GreedyAgent()
+    if agent == "lanes":
+        from snakelab.champion.agent import LanesRule  # here, because it needs Numba
+
+        return LanesRule(game or Game())
     path = find_agent_file(agent)
     if read_about(path)[0].get("kind") == "champion":
         from snakelab.champion.agent import Champion  # here, because only it needs Numba

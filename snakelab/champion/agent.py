@@ -11,20 +11,21 @@ from snakekit.game_view import named_state
 from snakekit.storage.network import Network
 from snakelab.base_agent import Agent
 from snakelab.champion.arena import check_side, positions_of
+from snakelab.champion.recipes import recipe_for
 from snakelab.champion.senses import sense
-from snakelab.champion.settings import SENSE_NAMES
+from snakelab.champion.settings import FIRST_LANES, SENSE_NAMES
 
-LOSS_PENALTY = 1000  # in paces: on 20x20, losing is as bad as 89,000 wasted moves
 GAIN, RISK = 0, 1  # the two forecasts for a move
 
 
 def forecasts_of(outputs: np.ndarray) -> np.ndarray:
     """From the network's two outputs: the gain to come, and the risk of losing, which it gives as log-odds."""
-    gain, log_odds = np.moveaxis(outputs.astype(np.float64), -1, 0)
-    return np.stack([gain, np.exp(-np.logaddexp(0, -log_odds))], axis=-1)
+    forecasts = outputs.astype(np.float64)
+    forecasts[..., RISK] = 1 / (1 + np.exp(-np.maximum(forecasts[..., RISK], -700)))
+    return forecasts
 
 
-def q_values_of(forecasts: np.ndarray, safe: np.ndarray, penalty: float = LOSS_PENALTY) -> np.ndarray:
+def q_values_of(forecasts: np.ndarray, safe: np.ndarray, penalty: float) -> np.ndarray:
     """Q = gain - penalty · risk. A move that is fatal at once has minus infinity."""
     return np.where(safe, forecasts[..., GAIN] - penalty * forecasts[..., RISK], -np.inf)
 
@@ -36,10 +37,11 @@ class Champion(Agent):
 
     def __init__(self, network: Network, path: Path, game: Game) -> None:
         self._names = tuple(network.senses or ())
-        if self._names not in SENSE_NAMES.values() or (network.sizes[0], network.sizes[-1]) != (len(self._names), 2):
+        is_known = self._names in (*SENSE_NAMES.values(), FIRST_LANES)
+        if not is_known or (network.sizes[0], network.sizes[-1]) != (len(self._names), 2):
             raise UserError(f"{path} was trained with other senses than the champion has now. Undo that edit.")
-        self._network = network
-        check_side(max(game.width, game.height, game.grow_limit if game.grow_share else 0))
+        self._network, self._penalty = network, recipe_for(self._names).penalty
+        _check_fits(game)
 
     def act_in_each(self, games: Sequence[Game]) -> list[int]:
         return self._think(games)[1].argmax(axis=1).tolist()
@@ -50,6 +52,25 @@ class Champion(Agent):
 
     def _think(self, games: Sequence[Game]) -> tuple[np.ndarray, np.ndarray]:
         """The senses and the Q-value of each move."""
-        senses, safe = sense(positions_of(games), len(self._names))
+        senses, safe = sense(positions_of(games), self._names)
         outputs = self._network(senses.reshape(-1, len(self._names))).reshape(-1, 3, 2)
-        return senses, q_values_of(forecasts_of(outputs), safe)
+        return senses, q_values_of(forecasts_of(outputs), safe, self._penalty)
+
+
+class LanesRule(Agent):
+    """The baseline `lanes`: three of the champion's senses, weighed by hand, with no network."""
+
+    _NAMES = SENSE_NAMES["lanes"]
+    _WEIGHTS = (("in_lane", 100), ("squeeze", -10), ("route", -1))
+
+    def __init__(self, game: Game) -> None:
+        _check_fits(game)
+
+    def act_in_each(self, games: Sequence[Game]) -> list[int]:
+        senses, safe = sense(positions_of(games), self._NAMES)
+        ratings = sum(weight * senses[..., self._NAMES.index(name)] for name, weight in self._WEIGHTS)
+        return np.where(safe, ratings, -np.inf).argmax(axis=1).tolist()
+
+
+def _check_fits(game: Game) -> None:
+    check_side(max(game.width, game.height, game.grow_limit if game.grow_share else 0))

@@ -74,6 +74,12 @@ def cell_at(x: int, y: int) -> int:
 
 
 @jit
+def spare_cells(cells: Any) -> Any:
+    """Where both sides are odd, the longest closed path misses one cell, so the last meal takes luck."""
+    return cells % 2
+
+
+@jit
 def turned(heading: int, action: int) -> int:
     if action == STRAIGHT:
         return heading

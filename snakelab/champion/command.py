@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,11 @@ import numpy as np
 from snakekit.console import UserError, python_command, say
 from snakekit.run.flow import open_folder, say_goodbye, settings_of_run
 from snakekit.run.folder import RunFolder
+from snakekit.storage.checkpoint import CHECKPOINT_FILE, read_checkpoint
 from snakelab.champion.arena import pack, unpack
 from snakelab.champion.progress import PERIODS, add_games, summary, write_report
-from snakelab.champion.settings import CHAMPION_FILE, SENSE_NAMES, ChampionSettings
+from snakelab.champion.recipes import recipe_for
+from snakelab.champion.settings import CHAMPION_FILE, FIRST_LANES, SENSE_NAMES, ChampionSettings
 from snakelab.champion.trainer import Trainer
 
 
@@ -22,19 +25,20 @@ def train_champion(flags: argparse.Namespace) -> int:
     if "minutes" in given and not flags.resume:
         given["steps"] = None  # the flag wins over an edited STEPS
     settings = settings_of_run(ChampionSettings, given, flags.resume, CHAMPION_FILE)
-    about = {"kind": "champion", "senses": list(SENSE_NAMES[settings.senses])}
+    senses = _senses_of(settings, flags.resume)
+    about = {"kind": "champion", "senses": list(senses)}
 
     with open_folder(flags, settings, CHAMPION_FILE, about) as (folder, stop):
         history = folder.history = {"steps": 0, "seconds": 0.0, "periods": [], "tally": {}} | folder.history
         length = f"{settings.steps:,} moves" if settings.steps else f"{settings.minutes:g} minutes"
-        title = f"Training for {length}, with seed {settings.seed} and the senses up to {settings.senses}"
+        title = f"Training for {length}, with seed {settings.seed} and the features {settings.senses!r}"
         say(f"{title}.")
         if _progress(settings, history) >= 1:
             say("This training is complete, so its files are only written again. To train for longer, start a new one.")
         elif flags.resume:
             say(f"Resuming after {history['steps']:,} moves.")
         folder.announce()
-        trainer = Trainer(len(SENSE_NAMES[settings.senses]), settings.seed)
+        trainer = Trainer(senses, recipe_for(senses), settings.seed)
         _restore(trainer, folder)
         folder.save(_state(trainer), trainer.model)
         while _progress(settings, history) < 1 and not stop.requested:
@@ -53,6 +57,15 @@ def train_champion(flags: argparse.Namespace) -> int:
     return stop.exit_code
 
 
+def _senses_of(settings: ChampionSettings, resume: Path | None) -> tuple[str, ...]:
+    """An older training goes on with the lanes that it began with."""
+    if resume and settings.senses == "lanes" and (resume / CHECKPOINT_FILE).exists():
+        facts, _ = read_checkpoint(resume / CHECKPOINT_FILE)
+        if facts["senses"] == list(FIRST_LANES):
+            return FIRST_LANES
+    return SENSE_NAMES[settings.senses]
+
+
 def _progress(settings: ChampionSettings, history: dict[str, Any]) -> float:
     """From 0 to 1, or a little over at the end."""
     return history["steps"] / settings.steps if settings.steps else history["seconds"] / 60 / settings.minutes
@@ -67,7 +80,7 @@ def _restore(trainer: Trainer, folder: RunFolder) -> None:
     state = folder.restore(_state(trainer))
     positions = unpack(state["numbers"], state["bodies"])
     if not np.array_equal(positions[["width", "height"]], trainer.positions[["width", "height"]]):
-        raise UserError(f"{folder.path} was trained on other BOARDS. Undo that edit, or start a new training.")
+        raise UserError(f"{folder.path} was trained on other boards. Undo that edit, or start a new training.")
     trainer.positions = positions
 
 

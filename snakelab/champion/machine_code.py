@@ -13,7 +13,7 @@ from numba.core.caching import FunctionCache
 
 from snakekit.console import Unbreakable
 
-_SOURCES = [Path(__file__).with_name(f"{name}.py") for name in ("arena", "routes", "senses", "settings")]
+_SOURCES = [Path(__file__).with_name(f"{name}.py") for name in ("arena", "routes", "senses", "settings", "view")]
 _FINGERPRINT = hashlib.sha256(b"".join(file.read_bytes() for file in _SOURCES)).hexdigest()
 
 

@@ -14,24 +14,37 @@ from snakelab.champion.machine_code import jit
 
 BLOCKED = 30_000  # for good
 NOWHERE = -1
+LANE = np.dtype([("across", np.int8), ("along", np.int8)])
 VISIT = np.dtype([("cell", np.uint16), ("moves", np.uint16), ("came_from", np.uint16), ("was_free", np.uint16)])
 
 
 @jit
-def lane_steps(game: Any, cell: int) -> tuple[int, int]:
-    """The two steps that are in lane: right on even rows, left on odd; down on odd columns, up on even.
+def draw_lanes(lanes: Any, width: int, height: int, zigzag: bool) -> None:
+    """For each cell, the two steps that are in lane: right on even rows, left on odd; down on odd columns, up on even.
 
-    Along an odd side it is the other way round but for the first lane, so that the border still runs clockwise.
+    An odd side has a first row or column to spare, the rim, and the counting starts after it. The rim and its
+    neighbour run the same way. With `zigzag` they merge into one lane that weaves between them: a step of 0 is none.
     """
-    y, x = cell // ROW - 1, cell % ROW - 1
-    goes_right = ((y + game.height) % 2 == 0) | (y == 0)
-    goes_up = ((x + game.width) % 2 == 0) | (x == 0)
-    return 2 * goes_right - 1, ROW - 2 * ROW * goes_up
+    odd_x, odd_y = width % 2, height % 2
+    for y in range(height):
+        for x in range(width):
+            across = 1 if y % 2 == odd_y or y == 0 else -1
+            along = -ROW if x % 2 == odd_x or x == 0 else ROW
+            if zigzag and odd_x and x < 2 and (x + y) % 2 == odd_y and (x, y) != (0, odd_y):
+                along = 0
+            if zigzag and odd_y and y < 2 and (x + y) % 2 != odd_x and (x, y) != (0, 0):
+                across = 0
+            lanes[cell_at(x, y)].across, lanes[cell_at(x, y)].along = across, along
 
 
 @jit
-def is_in_lane(game: Any, cell: int, next_cell: int) -> bool:
-    across, along = lane_steps(game, cell)
+def lane_steps(lanes: Any, cell: int) -> tuple[int, int]:
+    return lanes[cell].across, lanes[cell].along
+
+
+@jit
+def is_in_lane(lanes: Any, cell: int, next_cell: int) -> bool:
+    across, along = lane_steps(lanes, cell)
     return (next_cell == cell + across) | (next_cell == cell + along)
 
 
@@ -78,14 +91,14 @@ def flood(grid: Any, queue: Any, start: int, food: int) -> tuple[Any, int, int]:
 
 
 @jit
-def lane_room(game: Any, grid: Any, queue: Any, start: int, enough: int) -> int:
+def lane_room(lanes: Any, grid: Any, queue: Any, start: int, enough: int) -> int:
     """How many free cells the lanes lead to if the body stands still, counting up to `enough`."""
     queue[0].cell = start
     done, found = 0, 1
     while done < found <= enough:
         cell = queue[done].cell
         done += 1
-        for step in lane_steps(game, cell):
+        for step in lane_steps(lanes, cell):
             neighbour = np.uint16(cell + step)
             queue[found].cell = neighbour
             found += grid[neighbour] == 0
@@ -94,7 +107,7 @@ def lane_room(game: Any, grid: Any, queue: Any, start: int, enough: int) -> int:
 
 
 @jit
-def follow_lanes(game: Any, grid: Any, queue: Any, start: int, goal: int) -> tuple[Any, int, int]:
+def follow_lanes(lanes: Any, grid: Any, queue: Any, start: int, goal: int) -> tuple[Any, int, int]:
     """Spread along the lanes, entering a body cell if the tail will have passed it by then.
 
     Returns the goal's place in the queue or NOWHERE, and the number of free cells reached with the sum of their moves.
@@ -109,7 +122,7 @@ def follow_lanes(game: Any, grid: Any, queue: Any, start: int, goal: int) -> tup
             return np.int64(done), free_cells, sum_of_moves
         free_cells += queue[done].was_free
         sum_of_moves += queue[done].was_free * moves
-        for step in lane_steps(game, cell):
+        for step in lane_steps(lanes, cell):
             neighbour = np.uint16(cell + step)
             wait = grid[neighbour]
             is_open = wait <= moves

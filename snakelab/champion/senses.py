@@ -1,16 +1,19 @@
 """What the champion is told about each of its three moves. The senses are designed; their worth is learned."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from snakekit.game_view import LEFT, RIGHT, STRAIGHT
-from snakelab.champion.arena import LARGEST_SIDE, PLAYING, ROW, danger, turned
+from snakelab.champion.arena import LARGEST_SIDE, PLAYING, ROW, danger, spare_cells, turned
 from snakelab.champion.machine_code import jit
 from snakelab.champion.routes import (
+    LANE,
     NOWHERE,
     VISIT,
+    draw_lanes,
     draw_snake,
     draw_walls,
     flood,
@@ -19,22 +22,26 @@ from snakelab.champion.routes import (
     lane_room,
     lane_steps,
 )
-from snakelab.champion.settings import SENSE_NAMES
+from snakelab.champion.settings import FIRST_LANES, SENSE_NAMES, is_view
+from snakelab.champion.view import sense_view
 
 _ROW_OF_SENSES = np.dtype([(name, np.float32) for name in SENSE_NAMES["lanes"]])
-_BITS_END, _SPACE_END = len(SENSE_NAMES["bits"]), len(SENSE_NAMES["space"])
+_BITS_END, _SPACE_END, _FIRST_LANES_END = len(SENSE_NAMES["bits"]), len(SENSE_NAMES["space"]), len(FIRST_LANES)
 _GRID = ROW * (LARGEST_SIDE + 2)
 _ENOUGH_ROOM = 32  # cells; with more, the tail is no danger
 _FAR = 2.0  # paces; stands for a distance that is longer, or that has no route
 
 
-def sense(positions: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each game and move: the first `count` senses, and whether the move is safe. A fatal one has only its bits."""
+def sense(positions: np.ndarray, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """For each game and move: one set of senses, and whether the move is safe. A fatal one has only its bits."""
+    if is_view(names):
+        return sense_view(positions, names)
     senses = np.zeros((len(positions), 3), _ROW_OF_SENSES)
     safe = np.zeros((len(positions), 3), bool)
     grids, trail = np.empty((2, _GRID), np.uint16), np.empty(2 * _GRID, np.uint16)
-    _sense_all(positions, count, senses, safe, grids[0], grids[1], np.empty(_GRID, VISIT), trail)
-    return senses.view(np.float32).reshape(len(positions), 3, -1)[:, :, :count], safe
+    lanes, queue = np.empty(_GRID, LANE), np.empty(_GRID, VISIT)
+    _sense_all(positions, len(names), senses, safe, grids[0], lanes, grids[1], queue, trail)
+    return senses.view(np.float32).reshape(len(positions), 3, -1)[:, :, : len(names)], safe
 
 
 @jit
@@ -45,14 +52,17 @@ def pace(cells: Any) -> Any:
 
 @jit
 def _sense_all(
-    positions: Any, count: int, senses: Any, safe: Any, walls: Any, grid: Any, queue: Any, trail: Any
+    positions: Any, count: int, senses: Any, safe: Any, walls: Any, lanes: Any, grid: Any, queue: Any, trail: Any
 ) -> None:
+    zigzag = count > _FIRST_LANES_END
     for index, game in enumerate(positions):
         moves, is_safe = senses[index], safe[index]
         for action in (STRAIGHT, RIGHT, LEFT):
             is_safe[action] = danger(game, action) == PLAYING
         board = walls[: ROW * (game.height + 2)]
-        draw_walls(board, game.width, game.height)
+        if index == 0 or (game.width, game.height) != (positions[index - 1].width, positions[index - 1].height):
+            draw_walls(board, game.width, game.height)
+            draw_lanes(lanes, game.width, game.height, zigzag)
         # The old body lies in the trail's second half, so that new heads can be laid in front of it.
         old_body = trail[_GRID:]
         for place in range(game.length):
@@ -65,8 +75,9 @@ def _sense_all(
                 body = trail[_GRID - 1 : _GRID - 1 + game.length + (head == game.food)]
                 _sense_space(moves[action], game, turned(game.heading, action), body, board, grid, queue)
                 if count > _SPACE_END:
-                    _sense_order(moves[action], game, body)
-                    _sense_route(moves[action], game, body, board, grid, queue, trail)
+                    _sense_order(moves[action], game, body, lanes)
+                    spare = zigzag * spare_cells(game.width * game.height)
+                    _sense_route(moves[action], game, body, board, lanes, grid, queue, trail, spare)
         _compare(moves, is_safe)
 
 
@@ -107,29 +118,32 @@ def _sense_space(out: Any, game: Any, heading: int, body: Any, walls: Any, grid:
 
 
 @jit
-def _sense_order(out: Any, game: Any, body: Any) -> None:
+def _sense_order(out: Any, game: Any, body: Any, lanes: Any) -> None:
     """How much of the body lies out of lane, and for how long it will."""
     strays, newest = 0, len(body)
     for place in range(len(body) - 1):
-        is_stray = not is_in_lane(game, body[place + 1], body[place])
+        is_stray = not is_in_lane(lanes, body[place + 1], body[place])
         strays += is_stray
         newest = min(newest, place if is_stray else len(body))
-    out.in_lane = is_in_lane(game, game.body[0], body[0])
+    out.in_lane = is_in_lane(lanes, game.body[0], body[0])
+    out.on_rim = body[0] % ROW <= game.width % 2 or body[0] // ROW <= game.height % 2
     out.orderly = strays == 0
     out.strays = strays / (strays + 4)
     out.stray_time = (len(body) - newest) / (game.width * game.height)
 
 
 @jit
-def _sense_route(out: Any, game: Any, body: Any, walls: Any, grid: Any, queue: Any, trail: Any) -> None:
+def _sense_route(
+    out: Any, game: Any, body: Any, walls: Any, lanes: Any, grid: Any, queue: Any, trail: Any, spare: int
+) -> None:
     """The shortest way to the food along the lanes, and how the board would look at its end."""
     cells = game.width * game.height
     draw_snake(grid, walls, body)
-    across, along = lane_steps(game, body[0])
+    across, along = lane_steps(lanes, body[0])
     out.lane_exits = ((grid[body[0] + across] == 0) + (grid[body[0] + along] == 0)) / 2
-    out.squeeze = _squeeze(lane_room(game, grid, queue, body[0], _ENOUGH_ROOM), cells - len(body))
+    out.squeeze = _squeeze(lane_room(lanes, grid, queue, body[0], _ENOUGH_ROOM), cells - len(body), spare)
     draw_snake(grid, walls, body)
-    place, _, _ = follow_lanes(game, grid, queue, body[0], game.food)
+    place, _, _ = follow_lanes(lanes, grid, queue, body[0], game.food)
     out.has_route = place != NOWHERE
     out.route = _FAR
     if out.has_route:
@@ -142,18 +156,18 @@ def _sense_route(out: Any, game: Any, body: Any, walls: Any, grid: Any, queue: A
 
     free = cells - len(body)
     draw_snake(grid, walls, body)
-    room = lane_room(game, grid, queue, body[0], _ENOUGH_ROOM)
-    out.next_cramped, out.next_squeeze = 4 / (4 + room), _squeeze(room, free)
+    room = lane_room(lanes, grid, queue, body[0], _ENOUGH_ROOM)
+    out.next_cramped, out.next_squeeze = 4 / (4 + room), _squeeze(room, free, spare)
     draw_snake(grid, walls, body)
-    _, reached, sum_of_moves = follow_lanes(game, grid, queue, body[0], NOWHERE)
+    _, reached, sum_of_moves = follow_lanes(lanes, grid, queue, body[0], NOWHERE)
     out.next_reach = reached / free if free else 1
     out.next_route = min((sum_of_moves + (free - reached) * len(body)) / max(free, 1) / pace(cells), _FAR)
 
 
 @jit
-def _squeeze(room: int, free: int) -> float:
+def _squeeze(room: int, free: int, spare: int) -> float:
     """The chance that meal after meal lands in the room ahead until it is used up: 1 is certain, 0 is e^-20 or less."""
-    if room in (free, _ENOUGH_ROOM):
+    if room >= min(free - spare, _ENOUGH_ROOM):
         return 0.0
     log_chance = math.lgamma(room + 1) + math.lgamma(free - room + 1) - math.lgamma(free + 1)
     return max(0.0, 1 + log_chance / 20)

@@ -1,5 +1,7 @@
-"""The flags of the `champion` command, and the three sets of senses. This loads without Numba."""
+"""The flags of the `champion` command, and the sets of senses. This loads without Numba."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,7 +10,7 @@ from snakekit.settings import Checked, setting
 MINUTES = 10  # minutes to train for
 STEPS = None  # moves to train for, in place of minutes
 SEED = None  # a whole number repeats a training by steps; None draws one and prints it
-SENSES = "lanes"  # "bits" (the 11 of DQN.py), "space" (those and more) or "lanes" (all)
+SENSES = "lanes"  # "bits" (the 11 of DQN.py), "space" (and searches), "lanes" (and lanes), or "view" (no search)
 
 CHAMPION_FILE = "champion.json"  # where a training's folder keeps them
 
@@ -24,7 +26,34 @@ _LANES = (
     *("in_lane", "orderly", "strays", "stray_time", "lane_exits", "squeeze", "has_route", "route", "longer_route"),
     *("next_cramped", "next_squeeze", "next_reach", "next_route", "longer_next"),
 )
-SENSE_NAMES = {"bits": _BITS, "space": _BITS + _SPACE, "lanes": _BITS + _SPACE + _LANES}
+FIRST_LANES = _BITS + _SPACE + _LANES  # of older files, whose lanes don't zigzag along an odd side
+
+PLANES = ("blocked", "clears", "age", "runs_up", "runs_right")
+VIEW_NUMBERS = ("eats", "filled", "nearly_full", "short", "hunger", "small_board", "turns_right", "turns_left")
+_WAYS = ("ahead", "right", "behind", "left")
+
+
+def view_names(side: int, hint: bool) -> tuple[str, ...]:
+    """The inputs of a view of `side` by `side` cells. The hint is whether each wall is an even number of cells away."""
+    forms = ("_sign", "", "_size", "_inv")
+    return (
+        *(f"{plane}_r{row}c{column}" for plane in PLANES for row in range(side) for column in range(side)),
+        *(f"{thing}_{way}{form}" for thing in ("food", "tail") for way in _WAYS[:2] for form in forms),
+        *(f"wall_{way}" for way in _WAYS),
+        *VIEW_NUMBERS,
+        *(f"even_{way}" for way in _WAYS if hint),
+    )
+
+
+def side_of_view(senses: Sequence[str]) -> int:
+    return math.isqrt(sum(name.startswith(PLANES[0]) for name in senses))
+
+
+def is_view(senses: Sequence[str]) -> bool:
+    return senses[0] != _BITS[0]
+
+
+SENSE_NAMES = {"bits": _BITS, "space": _BITS + _SPACE, "lanes": (*FIRST_LANES, "on_rim"), "view": view_names(3, True)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,4 +61,4 @@ class ChampionSettings(Checked):
     minutes: float = setting(MINUTES, gt=0, le=10_000)
     steps: int | None = setting(STEPS, ge=1, le=10**11)
     seed: int | None = setting(SEED, ge=0, le=2**32 - 1)
-    senses: Literal["bits", "space", "lanes"] = setting(SENSES)
+    senses: Literal["bits", "space", "lanes", "view"] = setting(SENSES)

@@ -1,0 +1,110 @@
+"""What `champion-view` is told about each safe move: a few cells around the head, and where things lie.
+
+All of it is as it will be after the move, and turned so that the heading is up. Nothing here searches the board.
+"""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from snakekit.game_view import LEFT, RIGHT, STRAIGHT
+from snakelab.champion.arena import LARGEST_SIDE, ROW, turned
+from snakelab.champion.machine_code import jit
+from snakelab.champion.settings import PLANES, VIEW_NUMBERS, side_of_view
+
+_BLOCKED, _CLEARS, _AGE, _RUNS_UP, _RUNS_RIGHT = range(len(PLANES))
+
+
+def sense_view(positions: np.ndarray, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """For each game and move: the inputs, and whether the move is safe. A fatal one has only zeros."""
+    views, safe = np.zeros((len(positions), 3), _row_of_inputs(tuple(names))), np.zeros((len(positions), 3), bool)
+    _look(positions, views, safe, np.zeros(ROW * (LARGEST_SIDE + 2), np.int16))
+    return views.view(np.float32).reshape(len(positions), 3, -1)[:, :, : len(names)], safe
+
+
+@functools.cache
+def _row_of_inputs(names: tuple[str, ...]) -> np.dtype:
+    side = side_of_view(names)
+    groups = [("cells", (len(PLANES), side, side)), ("food", (2, 4)), ("tail", (2, 4)), ("walls", (4,))]
+    return np.dtype(
+        [(name, "f4", shape) for name, shape in (*groups, *((n, ()) for n in VIEW_NUMBERS), ("even", (4,)))]
+    )
+
+
+@jit
+def _look(positions: Any, views: Any, safe: Any, places: Any) -> None:
+    """`places` gives each body cell its place behind the head after a move: 1 for the neck. Other cells have 0."""
+    for index, game in enumerate(positions):
+        for place in range(game.length):
+            places[game.body[place]] = place + 1
+        for action in (STRAIGHT, RIGHT, LEFT):
+            up = turned(game.heading, action)
+            head = game.body[0] + up
+            safe[index, action] = _is_on_board(game, head % ROW, head // ROW) and places[head] == 0
+            if safe[index, action]:
+                length = game.length + (head == game.food)
+                _see_cells(views[index, action], game, head, up, length, places)
+                _see_the_rest(views[index, action], game, head, up, length, action)
+        for place in range(game.length):
+            places[game.body[place]] = 0
+
+
+@jit
+def _see_cells(out: Any, game: Any, head: int, up: int, length: int, places: Any) -> None:
+    side, right, (up_x, up_y) = out.cells.shape[1], turned(up, RIGHT), _x_and_y(up)
+    for row in range(side):
+        for column in range(side):
+            ahead, aside = side // 2 - row, column - side // 2
+            x, y = head % ROW + ahead * up_x - aside * up_y, head // ROW + ahead * up_y + aside * up_x
+            cell = ROW * y + x
+            if not _is_on_board(game, x, y):
+                out.cells[_BLOCKED, row, column] = 1
+            elif 0 < places[cell] < length:
+                place = places[cell]
+                onward = (game.body[place - 2] if place > 1 else head) - cell  # the step that the snake took there
+                out.cells[_BLOCKED, row, column] = 1
+                out.cells[_CLEARS, row, column] = 3 / (2 + length - place)  # 1 for the tail, then less and less
+                out.cells[_AGE, row, column] = place / length
+                out.cells[_RUNS_UP, row, column] = int(onward == up) - int(onward == -up)
+                out.cells[_RUNS_RIGHT, row, column] = int(onward == right) - int(onward == -right)
+
+
+@jit
+def _see_the_rest(out: Any, game: Any, head: int, up: int, length: int, action: int) -> None:
+    cells, x, y = game.width * game.height, head % ROW, head // ROW
+    size, tail, (step_x, step_y) = np.sqrt(cells), game.body[length - 2] if length > 1 else head, _x_and_y(up)
+    for way in range(4):  # ahead, right, behind, left
+        if way < 2:
+            _see_offset(out.food, way, (game.food % ROW - x) * step_x + (game.food // ROW - y) * step_y, size)
+            _see_offset(out.tail, way, (tail % ROW - x) * step_x + (tail // ROW - y) * step_y, size)
+        to_wall = (game.width - x if step_x > 0 else x - 1) if step_x else (game.height - y if step_y > 0 else y - 1)
+        out.walls[way] = to_wall / size
+        out.even[way] = 1 if to_wall % 2 == 0 else -1  # the hint
+        step_x, step_y = -step_y, step_x
+
+    out.eats = head == game.food
+    out.filled = length / cells
+    out.nearly_full = 4 / (4 + cells - length)
+    out.short = 4 / (4 + length)
+    out.hunger = 0 if out.eats else (game.hunger + 1) / (2 * cells)
+    out.small_board = 4 / size
+    out.turns_right, out.turns_left = action == RIGHT, action == LEFT
+
+
+@jit
+def _see_offset(out: Any, way: int, offset: int, size: float) -> None:
+    """One number in four forms, so that the network can tell both 1 from 2 and near from far."""
+    out[way, 0], out[way, 1], out[way, 2] = np.sign(offset), offset / size, abs(offset) / size
+    out[way, 3] = 1 / offset if offset else 0
+
+
+@jit
+def _is_on_board(game: Any, x: int, y: int) -> bool:
+    return 1 <= x <= game.width and 1 <= y <= game.height
+
+
+@jit
+def _x_and_y(step: int) -> tuple[int, int]:
+    return (step, 0) if abs(step) == 1 else (0, step // ROW)
