@@ -152,18 +152,12 @@ def _one_worker_against_two(command: str, turns: tuple[int, ...]) -> list[list[s
 
 
 def measure_champion() -> list[list[str]]:
-    with tempfile.TemporaryDirectory() as folder:
-        training = _watch("-m", "snakelab", "champion", "--steps", "3000000", "--seed", "0", "--out", folder)
-        facts, _ = read_checkpoint(Path(folder, CHECKPOINT_FILE))
-    evaluation = _watch("-m", "snakelab", "evaluate", "champion", "--games", "100", "--json")
-    result = json.loads(evaluation.output)
-    return [
-        ["Champion", "Whole", "Peak memory", "Result"],
-        *(
-            [name, f"{process.seconds:.0f} s", f"{process.megabytes.max():.0f} MB", outcome]
-            for name, process, outcome in (
-                ("Training for 3,000,000 moves", training, f"{facts['steps'] / facts['seconds']:,.0f} moves a second"),
-                ("Evaluating 100 games on 20×20", evaluation, f"{result['endings']['won']} won"),
-            )
-        ),
-    ]
+    rows = [["Features", "Moves trained", "Whole", "Peak memory", "Moves a second"]]
+    for senses in ("lanes", "view"):
+        with tempfile.TemporaryDirectory() as folder:
+            flags = ["--senses", senses, "--steps", "3000000", "--seed", "0", "--out", folder]
+            process = _watch("-m", "snakelab", "champion", *flags)
+            history = read_checkpoint(Path(folder, CHECKPOINT_FILE))[0]["history"]
+        cost = [f"{process.seconds:.0f} s", f"{process.megabytes.max():.0f} MB"]
+        rows.append([f"`{senses}`", f"{history['steps']:,}", *cost, f"{history['steps'] / history['seconds']:,.0f}"])
+    return rows

@@ -31,7 +31,7 @@ class Convolving(Trainer):
     """Sixteen filters of 3 by 3 cells read the view, before the usual layers."""
 
     def network(self, inputs: int) -> Any:
-        side, row = side_of_view(self.senses), keras.Input((inputs,))
+        side, row = side_of_view(tuple(self.senses)), keras.Input((inputs,))
         count = len(PLANES) * side**2
         cells = keras.layers.Permute((2, 3, 1))(keras.layers.Reshape((len(PLANES), side, side))(row[:, :count]))
         # As a Dense layer on each patch, since XLA's own convolution is slow on a CPU.
@@ -74,9 +74,11 @@ TRIES = {
 
 
 class Trained(Agent):
-    def __init__(self, trainer: Trainer) -> None:
+    """Plays up to so many games at once with a trainer's network, of any shape."""
+
+    def __init__(self, trainer: Trainer, games: int) -> None:
         self._senses = trainer.senses
-        self._network = XlaFunction(trainer.model, (3 * GAMES, len(trainer.senses)))
+        self._network = XlaFunction(trainer.model, (3 * games, len(trainer.senses)))
 
     def act_in_each(self, games: Sequence[Game]) -> list[int]:
         senses, safe = sense(positions_of(games), self._senses)
@@ -110,5 +112,5 @@ if __name__ == "__main__":
         sys.exit(f"usage: python -m benchmarks.without_hint MOVES [{' | '.join(TRIES)}]...")
     print("| Try |", *(f"{side}×{side} |" for side in SIDES))
     for name in names or TRIES:
-        agent = Trained(train(TRIES[name], int(moves)))
+        agent = Trained(train(TRIES[name], int(moves)), GAMES)
         print(f"| {name} |", *(f"{result_on(side, agent)} |" for side in SIDES), flush=True)

@@ -22,8 +22,9 @@ from snakelab.agents import load_agent
 from snakelab.champion import arena
 from snakelab.champion.machine_code import jit
 from snakelab.champion.senses import sense
-from snakelab.champion.settings import SENSE_NAMES
-from snakelab.champion.trainer import TRACE, targets
+from snakelab.champion.settings import FIRST_LANES, SENSE_NAMES
+from snakelab.champion.trainer import targets
+from snakelab.measure import play_games
 
 SHIPPED = PROJECT / "weights" / "champion.keras"
 
@@ -100,13 +101,16 @@ def test_the_senses_equal_their_plain_versions_through_whole_games(champion, wid
     game, chance, names = Game(width, height, seed), random.Random(seed), SENSE_NAMES["lanes"]
     while not game.ending:
         if game.steps < 5 or game.score > width * height - 5 or chance.random() < 0.2:
-            (senses,), (safe,) = sense(arena.positions_of([game]), len(names))
+            (senses,), (safe,) = sense(arena.positions_of([game]), names)
             expected = plain_senses(game)
             assert list(np.flatnonzero(safe)) == list(expected)
             for action, wanted in expected.items():
                 assert dict(zip(names, senses[action], strict=True)) == pytest.approx(wanted, abs=1e-4)
-            for fewer in (len(SENSE_NAMES["bits"]), len(SENSE_NAMES["space"])):
-                np.testing.assert_array_equal(sense(arena.positions_of([game]), fewer)[0][0], senses[:, :fewer])
+            for fewer in (SENSE_NAMES["bits"], SENSE_NAMES["space"]):
+                np.testing.assert_array_equal(sense(arena.positions_of([game]), fewer)[0][0], senses[:, : len(fewer)])
+            (older,), _ = sense(arena.positions_of([game]), FIRST_LANES)
+            for action, wanted in plain_senses(game, zigzag=False).items():
+                assert older[action].tolist() == pytest.approx([wanted[name] for name in FIRST_LANES], abs=1e-4)
         game.step(next_move(game, champion, chance, clumsiness))
 
 
@@ -117,7 +121,7 @@ def test_the_senses_hold_on_the_largest_boards_from_first_cell_to_last(width, he
     length = max(2, int(share * len(path)) - 1)
     heading = np.subtract(path[length - 1], path[length - 2]).tolist()
     game = Game.from_position(width, height, reversed(path[:length]), heading, path[-1])
-    (senses,), _ = sense(arena.positions_of([game]), len(SENSE_NAMES["lanes"]))
+    (senses,), _ = sense(arena.positions_of([game]), SENSE_NAMES["lanes"])
     for action, wanted in plain_senses(game).items():
         assert dict(zip(SENSE_NAMES["lanes"], senses[action], strict=True)) == pytest.approx(wanted, abs=1e-4)
 
@@ -125,9 +129,9 @@ def test_the_senses_hold_on_the_largest_boards_from_first_cell_to_last(width, he
 def test_targets_lean_on_later_ones_but_not_past_a_random_move_or_the_end():
     rewards, best = np.array([[1.0] * 3, [2.0] * 3, [0.0] * 3]), np.array([[0.0] * 3, [10.0] * 3, [20.0] * 3])
     discounts = np.array([[0.5, 0.5, 0], [1, 1, 1], [0, 0, 0]])
-    explored = np.array([[0, 0, 0], [0, 1, 0], [0, 0, 0]])
-    leaning = 1 + 0.5 * ((1 - TRACE) * 10 + TRACE * 22)
-    np.testing.assert_allclose(targets(rewards, discounts, best, explored), [[leaning, 6, 1], [22, 22, 22]])
+    traces = np.array([[0.9, 0.9, 0.9], [0.9, 0, 0.9], [0.9, 0.9, 0.9]])
+    leaning = 1 + 0.5 * (0.1 * 10 + 0.9 * 22)
+    np.testing.assert_allclose(targets(rewards, discounts, best, traces), [[leaning, 6, 1], [22, 22, 22]])
 
 
 def test_the_move_is_the_keras_networks_best_among_the_safe_ones(champion):
@@ -136,7 +140,7 @@ def test_the_move_is_the_keras_networks_best_among_the_safe_ones(champion):
         positions.append(arena.positions_of([game]))
         moves.append(champion.act(game))
         game.step(moves[-1])
-    senses, safe = sense(np.concatenate(positions), len(SENSE_NAMES["lanes"]))
+    senses, safe = sense(np.concatenate(positions), SENSE_NAMES["lanes"])
     outputs = keras.models.load_model(SHIPPED)(senses.reshape(3 * len(moves), -1)).numpy().astype(float)
     q_values = (outputs[:, 0] - 1000 / (1 + np.exp(-outputs[:, 1]))).reshape(-1, 3)
     assert moves == np.where(safe, q_values, -np.inf).argmax(axis=1).tolist()
@@ -167,6 +171,23 @@ def test_it_names_its_limit(refused, champion, board):
         champion.act(Game(200, 4))
 
 
+@pytest.mark.parametrize("name", ["champion", "champion-view", "lanes"])
+def test_a_board_with_other_walls_is_refused(name):
+    class Pillar(Game):
+        def is_wall(self, cell):
+            return cell == (3, 3) or super().is_wall(cell)
+
+    with pytest.raises(ValueError, match="four plain walls"):
+        load_agent(name, game=Pillar())
+
+
+@pytest.mark.parametrize("name", ["champion", "lanes"])
+@pytest.mark.parametrize(("width", "height"), [(8, 8), (7, 8), (8, 7), (9, 9)])
+def test_odd_sides_cost_at_most_the_last_cell(name, width, height):
+    outcomes = play_games(load_agent(name), (Game(width, height, seed) for seed in range(10)))
+    assert sum(outcome.score + 1 >= width * height // 2 * 2 for outcome in outcomes) >= 9
+
+
 def test_it_follows_a_growing_board(champion):
     game = Game(4, 4, 1, grow_share=0.3, grow_limit=8)
     while not game.ending:
@@ -177,7 +198,7 @@ def test_it_follows_a_growing_board(champion):
 def test_it_is_refused_where_it_does_not_fit(refused):
     assert "Give one that snakeClass.py trained" in refused(snakeClass.main, "--weights", "champion")
     rewrite_about(SHIPPED, Path("other.keras"), senses=list(SENSE_NAMES["space"]))
-    assert "other senses" in refused(cli.main, "evaluate", "other.keras")
+    assert "other features" in refused(cli.main, "evaluate", "other.keras")
 
 
 def test_it_compiles_in_a_read_only_installation(monkeypatch):

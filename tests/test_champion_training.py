@@ -2,12 +2,14 @@ import json
 import os
 import shutil
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from support import (
+    PROJECT,
     assert_refused_or_reads_the_same,
     assert_same_agent,
     damage,
@@ -23,8 +25,8 @@ from snakekit.run.folder import RunFolder
 from snakekit.storage.agent_files import read_network
 from snakekit.storage.checkpoint import read_checkpoint
 from snakelab.agents import load_agent
-from snakelab.champion import trainer
-from snakelab.champion.settings import SENSE_NAMES, ChampionSettings
+from snakelab.champion import recipes, trainer
+from snakelab.champion.settings import FIRST_LANES, SENSE_NAMES, ChampionSettings
 from snakelab.cli import main
 from snakelab.measure import play_games, summarise
 
@@ -77,8 +79,8 @@ def test_edited_senses_or_boards_do_not_resume(run, refused, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setitem(SENSE_NAMES, "lanes", SENSE_NAMES["lanes"][::-1])
         assert "inputs have changed" in refused(main, "champion", "--resume", run)
-    monkeypatch.setattr(trainer, "BOARDS", dict(reversed(trainer.BOARDS.items())))
-    assert "other BOARDS" in refused(main, "champion", "--resume", run)
+    monkeypatch.setattr(recipes, "LANES", replace(recipes.LANES, boards=dict(reversed(recipes.LANES.boards.items()))))
+    assert "other boards" in refused(main, "champion", "--resume", run)
 
 
 def test_minutes_end_the_training_and_fewer_senses_give_fewer_inputs():
@@ -86,6 +88,24 @@ def test_minutes_end_the_training_and_fewer_senses_give_fewer_inputs():
     (folder,) = Path("runs").iterdir()
     assert read_network(folder / "agent.keras").sizes[0] == 13
     assert load_agent(folder).act(Game.from_position(4, 4, [(3, 0)], (1, 0), (0, 0))) == 1
+
+
+@pytest.mark.slow
+def test_a_view_trains_and_resumes_to_the_same_result(monkeypatch):
+    command = ["champion", "--senses", "view", "--steps", "200000", "--seed", "1", "--out"]
+    assert main([*command, "whole"]) == 0
+    stop_in_round(1, monkeypatch, lambda: signal.raise_signal(signal.SIGINT))
+    assert main([*command, "stopped"]) == 130
+    assert main(["champion", "--resume", "stopped"]) == 0
+    assert_same_training("stopped", "whole")
+    assert read_network(Path("whole", "agent.keras")).senses == list(SENSE_NAMES["view"])
+
+
+@pytest.mark.slow
+def test_an_older_folder_resumes_with_its_own_lanes():
+    shutil.copytree(PROJECT / "tests" / "data" / "format-1" / "champion", "older")
+    assert main(["champion", "--resume", "older"]) == 0
+    assert read_network(Path("older", "agent.keras")).senses == list(FIRST_LANES)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")

@@ -1,5 +1,6 @@
 """A trained champion, as a player of `Game`."""
 
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -39,7 +40,7 @@ class Champion(Agent):
         self._names = tuple(network.senses or ())
         is_known = self._names in (*SENSE_NAMES.values(), FIRST_LANES)
         if not is_known or (network.sizes[0], network.sizes[-1]) != (len(self._names), 2):
-            raise UserError(f"{path} was trained with other senses than the champion has now. Undo that edit.")
+            raise UserError(f"{path} was trained with other features than the champion has now. Undo that edit.")
         self._network, self._penalty = network, recipe_for(self._names).penalty
         _check_fits(game)
 
@@ -58,7 +59,7 @@ class Champion(Agent):
 
 
 class LanesRule(Agent):
-    """The baseline `lanes`: three of the champion's senses, weighed by hand, with no network."""
+    """The baseline `lanes`: three of the champion's features, weighed by hand, with no network."""
 
     _NAMES = SENSE_NAMES["lanes"]
     _WEIGHTS = (("in_lane", 100), ("squeeze", -10), ("route", -1))
@@ -74,3 +75,6 @@ class LanesRule(Agent):
 
 def _check_fits(game: Game) -> None:
     check_side(max(game.width, game.height, game.grow_limit if game.grow_share else 0))
+    cells = itertools.product(range(-1, game.width + 1), range(-1, game.height + 1))
+    if any(game.is_wall((x, y)) == (x in range(game.width) and y in range(game.height)) for x, y in cells):
+        raise UserError("The champions and `lanes` know only a board with four plain walls. Use another agent or game.")

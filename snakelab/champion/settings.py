@@ -1,5 +1,6 @@
 """The flags of the `champion` command, and the sets of senses. This loads without Numba."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -45,7 +46,8 @@ def view_names(side: int, hint: bool) -> tuple[str, ...]:
     )
 
 
-def side_of_view(senses: Sequence[str]) -> int:
+@functools.cache
+def side_of_view(senses: tuple[str, ...]) -> int:
     return math.isqrt(sum(name.startswith(PLANES[0]) for name in senses))
 
 

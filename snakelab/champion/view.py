@@ -3,7 +3,6 @@
 All of it is as it will be after the move, and turned so that the heading is up. Nothing here searches the board.
 """
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,26 +14,22 @@ from snakelab.champion.machine_code import jit
 from snakelab.champion.settings import PLANES, VIEW_NUMBERS, side_of_view
 
 _BLOCKED, _CLEARS, _AGE, _RUNS_UP, _RUNS_RIGHT = range(len(PLANES))
+_OFFSETS = [("food", "f4", (2, 4)), ("tail", "f4", (2, 4)), ("walls", "f4", 4)]
+_REST = np.dtype([*_OFFSETS, *((name, "f4") for name in VIEW_NUMBERS), ("even", "f4", 4)])
 
 
 def sense_view(positions: np.ndarray, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """For each game and move: the inputs, and whether the move is safe. A fatal one has only zeros."""
-    views, safe = np.zeros((len(positions), 3), _row_of_inputs(tuple(names))), np.zeros((len(positions), 3), bool)
-    _look(positions, views, safe, np.zeros(ROW * (LARGEST_SIDE + 2), np.int16))
-    return views.view(np.float32).reshape(len(positions), 3, -1)[:, :, : len(names)], safe
-
-
-@functools.cache
-def _row_of_inputs(names: tuple[str, ...]) -> np.dtype:
-    side = side_of_view(names)
-    groups = [("cells", (len(PLANES), side, side)), ("food", (2, 4)), ("tail", (2, 4)), ("walls", (4,))]
-    return np.dtype(
-        [(name, "f4", shape) for name, shape in (*groups, *((n, ()) for n in VIEW_NUMBERS), ("even", (4,)))]
-    )
+    side, games = side_of_view(tuple(names)), len(positions)
+    count = len(PLANES) * side**2
+    inputs, safe = np.zeros((games, 3, count + _REST.itemsize // 4), np.float32), np.zeros((games, 3), bool)
+    cells, rest = inputs[..., :count].reshape(games, 3, -1, side, side), inputs[..., count:].view(_REST)[..., 0]
+    _look(positions, cells, rest, safe, np.zeros(ROW * (LARGEST_SIDE + 2), np.int16))  # fills `inputs`, by its parts
+    return inputs[..., : len(names)], safe
 
 
 @jit
-def _look(positions: Any, views: Any, safe: Any, places: Any) -> None:
+def _look(positions: Any, cells: Any, rest: Any, safe: Any, places: Any) -> None:
     """`places` gives each body cell its place behind the head after a move: 1 for the neck. Other cells have 0."""
     for index, game in enumerate(positions):
         for place in range(game.length):
@@ -45,30 +40,30 @@ def _look(positions: Any, views: Any, safe: Any, places: Any) -> None:
             safe[index, action] = _is_on_board(game, head % ROW, head // ROW) and places[head] == 0
             if safe[index, action]:
                 length = game.length + (head == game.food)
-                _see_cells(views[index, action], game, head, up, length, places)
-                _see_the_rest(views[index, action], game, head, up, length, action)
+                _see_cells(cells[index, action], game, head, up, length, places)
+                _see_the_rest(rest[index, action], game, head, up, length, action)
         for place in range(game.length):
             places[game.body[place]] = 0
 
 
 @jit
 def _see_cells(out: Any, game: Any, head: int, up: int, length: int, places: Any) -> None:
-    side, right, (up_x, up_y) = out.cells.shape[1], turned(up, RIGHT), _x_and_y(up)
+    side, right, (up_x, up_y) = out.shape[1], turned(up, RIGHT), _x_and_y(up)
     for row in range(side):
         for column in range(side):
             ahead, aside = side // 2 - row, column - side // 2
             x, y = head % ROW + ahead * up_x - aside * up_y, head // ROW + ahead * up_y + aside * up_x
             cell = ROW * y + x
             if not _is_on_board(game, x, y):
-                out.cells[_BLOCKED, row, column] = 1
+                out[_BLOCKED, row, column] = 1
             elif 0 < places[cell] < length:
                 place = places[cell]
                 onward = (game.body[place - 2] if place > 1 else head) - cell  # the step that the snake took there
-                out.cells[_BLOCKED, row, column] = 1
-                out.cells[_CLEARS, row, column] = 3 / (2 + length - place)  # 1 for the tail, then less and less
-                out.cells[_AGE, row, column] = place / length
-                out.cells[_RUNS_UP, row, column] = int(onward == up) - int(onward == -up)
-                out.cells[_RUNS_RIGHT, row, column] = int(onward == right) - int(onward == -right)
+                out[_BLOCKED, row, column] = 1
+                out[_CLEARS, row, column] = 3 / (2 + length - place)  # 1 for the tail, then less and less
+                out[_AGE, row, column] = place / length
+                out[_RUNS_UP, row, column] = int(onward == up) - int(onward == -up)
+                out[_RUNS_RIGHT, row, column] = int(onward == right) - int(onward == -right)
 
 
 @jit
