@@ -14,7 +14,7 @@ from snakeClass import Game, Settings
 from snakekit.learning.backend import keras
 from snakekit.learning.xla import XlaFunction
 from snakelab.base_agent import Agent
-from snakelab.champion.agent import forecasts_of, q_values_of
+from snakelab.champion.agent import q_values_in_evaluation
 from snakelab.champion.arena import positions_of
 from snakelab.champion.recipes import VIEW, Recipe
 from snakelab.champion.senses import sense
@@ -84,8 +84,7 @@ class Trained(Agent):
         senses, safe = sense(positions_of(games), self._senses)
         rows = senses.reshape(-1, len(self._senses))
         self._network.input[: len(rows)] = rows
-        outputs = self._network.call()[: len(rows)].reshape(-1, 3, 2)
-        return q_values_of(forecasts_of(outputs), safe, VIEW.penalty).argmax(axis=1).tolist()
+        return q_values_in_evaluation(self._network.call()[: len(rows)], safe, VIEW).argmax(axis=1).tolist()
 
 
 def train(attempt: Try, moves: int) -> Trainer:

@@ -11,7 +11,9 @@ from snakeClass import Game
 from snakekit.display.panel import split_state
 from snakekit.game_view import ACTIONS
 from snakelab.agents import load_agent
+from snakelab.champion.agent import q_values_in_evaluation
 from snakelab.champion.arena import positions_of
+from snakelab.champion.recipes import LANES, VIEW
 from snakelab.champion.senses import sense
 from snakelab.champion.settings import PLANES, SENSE_NAMES, view_names
 from snakelab.measure import moves, play_games
@@ -53,6 +55,16 @@ def test_it_cannot_see_the_body_outside_its_view():
         return sense(positions_of([Game.from_position(10, 10, body, (1, 0), (9, 9))]), SENSE_NAMES["view"])[0]
 
     np.testing.assert_array_equal(inputs(bend=(1, 5)), inputs(bend=(2, 6)))
+
+
+def test_the_veto_compares_safe_moves_only_and_is_the_views_alone():
+    gains, risks = np.array([0, 1, 5]), np.array([1e-4, 2e-4, 5e-4])
+    outputs = np.stack([gains, np.log(risks / (1 - risks))], axis=1)
+
+    def choice(recipe, safe):
+        return q_values_in_evaluation(outputs, np.array([safe]), recipe).argmax()
+
+    assert [choice(VIEW, [True] * 3), choice(VIEW, [False, True, True]), choice(LANES, [True] * 3)] == [1, 2, 2]
 
 
 def test_the_shipped_agent_fills_the_board(agent):

@@ -12,23 +12,32 @@ from snakekit.game_view import named_state
 from snakekit.storage.network import Network
 from snakelab.base_agent import Agent
 from snakelab.champion.arena import check_side, positions_of
-from snakelab.champion.recipes import recipe_for
+from snakelab.champion.recipes import Recipe, recipe_for
 from snakelab.champion.senses import sense
 from snakelab.champion.settings import FIRST_LANES, SENSE_NAMES
 
-GAIN, RISK = 0, 1  # the two forecasts for a move
+GAIN, RISK = 0, 1  # the two estimates for a move
 
 
-def forecasts_of(outputs: np.ndarray) -> np.ndarray:
+def estimates_of(outputs: np.ndarray) -> np.ndarray:
     """From the network's two outputs: the gain to come, and the risk of losing, which it gives as log-odds."""
-    forecasts = outputs.astype(np.float64)
-    forecasts[..., RISK] = 1 / (1 + np.exp(-np.maximum(forecasts[..., RISK], -700)))
-    return forecasts
+    estimates = outputs.astype(np.float64)
+    estimates[..., RISK] = 1 / (1 + np.exp(-np.maximum(estimates[..., RISK], -700)))
+    return estimates
 
 
-def q_values_of(forecasts: np.ndarray, safe: np.ndarray, penalty: float) -> np.ndarray:
+def q_values_of(estimates: np.ndarray, safe: np.ndarray, penalty: float) -> np.ndarray:
     """Q = gain - penalty · risk. A move that is fatal at once has minus infinity."""
-    return np.where(safe, forecasts[..., GAIN] - penalty * forecasts[..., RISK], -np.inf)
+    return np.where(safe, estimates[..., GAIN] - penalty * estimates[..., RISK], -np.inf)
+
+
+def q_values_in_evaluation(outputs: np.ndarray, safe: np.ndarray, recipe: Recipe) -> np.ndarray:
+    """Training corrects a small gamble that it overrates. Evaluation would repeat it until it loses: hence the veto."""
+    estimates = estimates_of(outputs.reshape(-1, 3, 2))
+    if recipe.veto:
+        risks = estimates[..., RISK]
+        risks[risks > recipe.veto * risks.min(axis=1, where=safe, initial=1, keepdims=True)] = 1
+    return q_values_of(estimates, safe, recipe.penalty)
 
 
 class Champion(Agent):
@@ -41,7 +50,7 @@ class Champion(Agent):
         is_known = self._names in (*SENSE_NAMES.values(), FIRST_LANES)
         if not is_known or (network.sizes[0], network.sizes[-1]) != (len(self._names), 2):
             raise UserError(f"{path} was trained with other features than the champion has now. Undo that edit.")
-        self._network, self._penalty = network, recipe_for(self._names).penalty
+        self._network, self._recipe = network, recipe_for(self._names)
         _check_fits(game)
 
     def act_in_each(self, games: Sequence[Game]) -> list[int]:
@@ -54,8 +63,8 @@ class Champion(Agent):
     def _think(self, games: Sequence[Game]) -> tuple[np.ndarray, np.ndarray]:
         """The senses and the Q-value of each move."""
         senses, safe = sense(positions_of(games), self._names)
-        outputs = self._network(senses.reshape(-1, len(self._names))).reshape(-1, 3, 2)
-        return senses, q_values_of(forecasts_of(outputs), safe, self._penalty)
+        outputs = self._network(senses.reshape(-1, len(self._names)))
+        return senses, q_values_in_evaluation(outputs, safe, self._recipe)
 
 
 class LanesRule(Agent):

@@ -17,11 +17,12 @@ class Recipe:
     batches: int  # Adam steps in each spell
     traces: tuple[float, float]  # λ of the gain and of the risk: how far a target leans on what happened later
     discount: float  # for each meal; a move that doesn't eat isn't discounted
-    first_penalty: float  # it grows as the forecasts of risk get good enough to deserve that
+    first_penalty: float  # it grows as the estimates of risk get good enough to deserve that
     penalty: float  # of a loss, in paces: on 20x20, 1,000 make it as bad as 89,000 wasted moves
     learning_rate: tuple[float, ...]  # a schedule
     exploration: tuple[float, ...]  # a schedule: the chance of a random choice is this, divided by the board's cells
     jitter: tuple[float, ...]  # a schedule: up to this is added to each Q-value, so close rivals get their turn
+    veto: float | None = None  # in evaluation, a move that is this many times as risky as the safest counts as a loss
     spares_a_cell: bool = False  # where both sides are odd, a game that ends one cell short counts as no loss
 
 
@@ -56,6 +57,7 @@ VIEW = Recipe(
     learning_rate=(0.003, 0.00002),
     exploration=(0.3, 0.1, 0.03, 0.01, 0),
     jitter=(1.5, 1, 0.6, 0.1),
+    veto=3,
 )
 
 

@@ -9,7 +9,7 @@ from snakeClass import Game
 from snakekit.learning.backend import keras, seed_keras, tf
 from snakekit.learning.xla import XlaFunction
 from snakelab.champion import arena
-from snakelab.champion.agent import GAIN, RISK, forecasts_of, q_values_of
+from snakelab.champion.agent import GAIN, RISK, estimates_of, q_values_of
 from snakelab.champion.recipes import Recipe
 from snakelab.champion.senses import pace, sense
 
@@ -65,7 +65,7 @@ class Trainer:
         return int(np.sum(steps)), np.concatenate(ended, dtype=arena.POSITION)
 
     def _cut_games_short(self, progress: float) -> None:
-        """Between two rounds this needs no reward, since a round's last targets rest on forecasts."""
+        """Between two rounds this needs no reward, since a round's last targets rest on estimates."""
         is_cut = self._is_opening & (self.positions["length"] >= OPENING)
         if progress < STAGGER:  # or the long games stay in step, and the network forgets the middle during the end
             is_cut[self.random.integers(len(is_cut))] = True
@@ -78,14 +78,14 @@ class Trainer:
         return senses[np.arange(len(actions)), actions], best, explored[:, None], *self._play(actions)
 
     def _look(self, penalty: float, jitter: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """In each game: the senses of every move, the forecasts of the best one, and the Q-values."""
+        """In each game: the senses of every move, the estimates of the best one, and the Q-values."""
         senses, safe = sense(self.positions, self.senses)
         self._forward.input[:] = senses.reshape(self._forward.input.shape)
-        forecasts = forecasts_of(self._forward.call().reshape(-1, 3, 2))
-        q_values = q_values_of(forecasts, safe, penalty)
+        estimates = estimates_of(self._forward.call().reshape(-1, 3, 2))
+        q_values = q_values_of(estimates, safe, penalty)
         if jitter:
             q_values += jitter * self.random.random(safe.shape)
-        return senses, forecasts[np.arange(len(senses)), q_values.argmax(axis=1)], q_values
+        return senses, estimates[np.arange(len(senses)), q_values.argmax(axis=1)], q_values
 
     def _choose(self, q_values: np.ndarray, chance: np.ndarray) -> np.ndarray:
         """The best safe move or, with this chance, any safe move."""
@@ -128,7 +128,7 @@ class Trainer:
 def targets(rewards: np.ndarray, discounts: np.ndarray, best: np.ndarray, traces: np.ndarray) -> np.ndarray:
     """Watkins's Q(λ), backward through a round, for the gain and the risk alike:
 
-        target(t) = reward(t) + discount(t) · ((1 - λ) · best move's forecast(t + 1) + λ · target(t + 1))
+        target(t) = reward(t) + discount(t) · ((1 - λ) · best move's estimate(t + 1) + λ · target(t + 1))
 
     `traces` holds each choice's λ. It is 0 for a random one, whose outcome says nothing about the best move.
     """
