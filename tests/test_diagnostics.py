@@ -8,27 +8,28 @@ from support import TINY
 import snakekit as kit
 from DQN import DQNAgent
 from snakeClass import Settings, main, new_agent, train
-from snakekit.run.diagnostics import LearningRecord, verdict
+from snakekit.run.diagnostics import verdict
 
 
-def judged(scores, shares=(0.6, 0.2, 0.2), mean_q=0.5, **changes):
+def judged(scores, q_values=((0.5, 0.3, 0.2), (0.3, 0.5, 0.2)), **changes):
     settings = Settings(**changes)
     records = [kit.GameRecord(n + 1, score, 9, "wall", settings.epsilon(n)) for n, score in enumerate(scores)]
-    return verdict(records, [LearningRecord(record.game, 1.0, mean_q, *shares) for record in records], settings)
+    return verdict(records, np.array(q_values), settings)
 
 
 def test_the_verdict_is_quiet_on_healthy_and_young_runs():
-    assert judged([1] * 80 + [15] * 70, mean_q=1.0) is None
+    assert judged([1] * 80 + [15] * 70, np.eye(3)) is None
     assert judged([1] * 80 + [25] * 40 + [8] * 30) is None
     assert judged([0] * 60) is None
-    assert judged([0] * 5, shares=(0, 1, 0)) is None
+    assert judged([0] * 5, [(0, 1, 0)]) is None
 
 
 def test_the_verdict_names_the_fault_and_the_constants():
-    line = judged([0] * 150, shares=(0, 1, 0), mean_q=1.0, learning_rate=0.01)
+    line = judged([0] * 150, [(0, 1, 0)] * 2, learning_rate=0.01)
     for words in ("never learned", "always turns right", "saturated softmax", "a lower LEARNING_RATE", '"linear"'):
         assert words in line
     assert "collapsed, from a mean score of 20.0 to 1.0" in judged([20] * 120 + [1] * 30)
+    assert "the agent always turns left" in judged([0] * 30, [(0.3, 0.3, 0.4)] * 2)
     assert "FOOD_REWARD" in judged([0] * 150, food_reward=0)
     assert "a higher LEARNING_RATE" in judged([0] * 150, learning_rate=1e-6)
 

@@ -73,6 +73,10 @@ def check_same_state(about: dict[str, Any], path: Path, get_state: Any, settings
                 )
 
 
+def q_values_in_positions(agent: Any, settings: Any) -> np.ndarray:
+    return np.array([agent.q_values(agent.get_state(_position(settings, number))) for number in range(_POSITIONS)])
+
+
 def _probes(get_state: Any, settings: Any) -> list[Any]:
     """The dangers and the state in each of a few fixed positions."""
     probes, generators = [], (random.getstate(), np.random.get_state())

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,10 +21,7 @@ _LITTLE_EXPLORATION = 0.1  # with more random moves than this, even a good agent
 class LearningRecord(NamedTuple):
     game: int
     loss: float | None  # the mean over the game's updates and its replay
-    mean_q: float
-    straight: float  # the share of moves in which this action had the highest Q-value
-    right: float
-    left: float
+    mean_q: float | None  # None if an edited loop shows nothing
 
 
 class Tally:
@@ -33,21 +29,19 @@ class Tally:
 
     def __init__(self, window: Any) -> None:
         self._window = window
-        self._total, self._favourites = 0.0, [0, 0, 0]
+        self._total, self._moves = 0.0, 0
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._window, name)
 
     def show(self, game: GameView, state: Any, outputs: Sequence[float], action: int) -> None:
-        values = list(outputs)
-        self._total += (highest := max(values))
-        self._favourites[values.index(highest)] += 1
+        self._total += max(outputs)
+        self._moves += 1
         self._window.show(game, state, outputs, action)
 
     def take(self, game: int, loss: float | None) -> LearningRecord:
-        moves = sum(self._favourites) or np.nan  # an edited loop may show nothing
-        record = LearningRecord(game, loss, float(self._total) / moves, *(n / moves for n in self._favourites))
-        self._total, self._favourites = 0.0, [0, 0, 0]
+        record = LearningRecord(game, loss, float(self._total) / self._moves if self._moves else None)
+        self._total, self._moves = 0.0, 0
         return record
 
 
@@ -66,23 +60,27 @@ class TensorBoard:
         self._writer.flush()
 
 
-def verdict(records: Sequence[GameRecord], learning: Sequence[LearningRecord], settings: Any) -> str | None:
-    """One line on a run that has gone wrong. None for a healthy one, and for one that is too young to judge."""
+def verdict(records: Sequence[GameRecord], q_values: np.ndarray, settings: Any) -> str | None:
+    """One line on a run that has gone wrong. None for a healthy one, and for one that is too young to judge.
+
+    `q_values` has a row for each of some very different positions.
+    """
     span = max(_FEWEST_GAMES, len(records) // 20)
-    if len(records) < span or len(learning) < span:
+    if len(records) < span:
         return None
     means = np.convolve([record.score for record in records], np.ones(span) / span, "valid")
     late, peak = means[-1], means.max()
-    shares = [fmean(getattr(row, move) for row in learning[-span:]) for move in ("straight", "right", "left")]
-    is_saturated = settings.output_activation == "softmax" and all(0.9999 < row.mean_q <= 1 for row in learning[-span:])
+    moves = set(q_values.argmax(axis=1).tolist())
+    is_saturated = settings.output_activation == "softmax" and np.allclose(q_values.max(axis=1), 1, rtol=0, atol=1e-4)
+    is_blind = np.allclose(q_values, q_values[0], rtol=0, atol=1e-6)
     faults = []
     if records[-span].epsilon <= _LITTLE_EXPLORATION:
         if peak >= 2.5 * _POOR_SCORE and late < peak / 5:
             faults.append(f"has collapsed, from a mean score of {peak:.1f} to {late:.1f}")
         elif late < _POOR_SCORE:
             faults.append(f"never learned: its last {span} games average {late:.1f}")
-    if late < _POOR_SCORE and max(shares) > (0.98 if faults else 0.999):
-        faults.append(f"always {_MOVES[shares.index(max(shares))]}")
+    if len(moves) == 1 and late < _POOR_SCORE and (faults or is_blind or is_saturated):
+        faults.append(f"always {_MOVES[moves.pop()]}, whatever it sees")
     if not faults:
         return None
     if is_saturated:

@@ -8,11 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+
 from snakekit.console import UserError, exit_code_of, say
 from snakekit.display.screen import open_window
 from snakekit.game_view import names_of
 from snakekit.run import code_copy
-from snakekit.run.about import about_agent, attributes_to_keep
+from snakekit.run.about import about_agent, attributes_to_keep, q_values_in_positions
 from snakekit.run.agent_state import AgentState
 from snakekit.run.diagnostics import LEARNING_FILE, LearningRecord, Tally, TensorBoard, verdict
 from snakekit.run.flow import open_folder, say_goodbye
@@ -76,7 +78,7 @@ def _run(flags: argparse.Namespace, settings: Any, new_agent: Callable[[Any], An
                 if stop.requested:
                     break
             window.wait_for(save)
-            window.wait_for(lambda: _sum_up(folder, settings, records, learning))
+            window.wait_for(lambda: _sum_up(folder, agent, settings))
             window.show_picture(folder.path / "scores.png")
     if records and notebook():
         from IPython.display import Image, display
@@ -126,9 +128,10 @@ def _say_progress(records: list[GameRecord], games: int) -> None:
         say(f"{number:,} of {games:,} played. The last {span}: mean {fmean(scores):.1f}, best {max(scores)}")
 
 
-def _sum_up(folder: RunFolder, settings: Any, records: list[GameRecord], learning: list[LearningRecord]) -> None:
+def _sum_up(folder: RunFolder, agent: Any, settings: Any) -> None:
     from snakekit.display.plots import plot_learning, plot_run
 
+    records, learning = folder.history["records"], folder.history["learning"]
     say()
     if scores := [record.score for record in records]:
         plot_run(scores, settings.values(), folder.path / "scores.png")
@@ -137,9 +140,11 @@ def _sum_up(folder: RunFolder, settings: Any, records: list[GameRecord], learnin
         say(f"Lowest score: {min(scores)}   Best: {max(scores)}   Mean of the last {len(late)}: {fmean(late):.1f}")
         say("Endings: " + ", ".join(f"{count} {ending}" for ending, count in endings.most_common()))
     if learning:
-        games, losses, mean_qs, *_ = zip(*learning, strict=True)
+        games, losses, mean_qs = zip(*learning, strict=True)
         plot_learning(games, losses, mean_qs, folder.path / "learning.png")
-    if line := verdict(records, learning, settings):
+    # There are no probes where get_state fails on made-up positions. Then only the scores are judged.
+    q_values = q_values_in_positions(agent, settings) if folder.about["probes"] else np.eye(3) / 2
+    if line := verdict(records, q_values, settings):
         say(line)
     as_script = sys.argv[0].endswith("snakeClass.py") and "-m" not in sys.orig_argv
     program = [sys.argv[0]] if as_script else ["-m", "snakeClass"]
