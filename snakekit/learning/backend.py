@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import importlib
 import os
 import random
@@ -42,6 +43,16 @@ def load_tensorflow() -> None:
     keras.config.set_dtype_policy("float32")
     with contextlib.suppress(RuntimeError):  # too late if the caller has used TensorFlow already
         tensorflow.config.set_visible_devices([], "GPU")  # one sample at a time is slower on a GPU
+
+
+def load_tensorflow_for_good() -> None:
+    """For a process of our own. Python then spares itself a second of searching TensorFlow's objects for garbage."""
+    gc.disable()
+    try:
+        load_tensorflow()
+        gc.freeze()
+    finally:
+        gc.enable()
 
 
 def seed_keras(seed: int) -> None:

@@ -69,7 +69,7 @@ class Learner:
         self._latest: _Traced | None = None  # of the last call of a @compiled method
         self._predict: tuple[Update, Watch] | None = None  # once it is known to give equal answers to equal questions
         self._foreseen: tuple[bytes, int, list[float]] = (b"", 0, [])
-        self._is_in_game = False
+        self._is_in_game = self._are_layers_known = False
         self._may_look_ahead: bool | None = None
         self._loss, self._updates = 0.0, 0
 
@@ -137,7 +137,7 @@ class Learner:
         try:
             yield
         finally:
-            self._is_in_game = False
+            self._is_in_game = self._are_layers_known = False
 
     def record(self, loss: Any) -> None:
         """Count the loss of one update toward learning.csv."""
@@ -201,10 +201,12 @@ class Learner:
         traced, has_changed = self._traced.get(key := (update, size)), self._has_read_what_changed(update, size)
         if has_changed and _name_of(update) in self._plain:
             return None
-        if not traced or has_changed or traced.watch.have_layers_changed():
+        # Looking at every layer costs a tenth of a move, so within a game of `train` it is done once.
+        if not traced or has_changed or (not self._are_layers_known and traced.watch.have_layers_changed()):
             predict = self._predict[0] if self._predict and self._is_in_game and size == 1 else None
             loop = self._loops[key] = _Loop(update, size, self._agent.state_shape, predict)
             traced = self._trace(key, update, [predict], loop, [tf.TensorSpec(loop.table.shape)], self._suits_xla)
+        self._are_layers_known = self._is_in_game
         return (self._loops[key], traced.graph) if traced else None
 
     def _trace(
@@ -229,7 +231,7 @@ class Learner:
 
     def _run_loop(self, loop: _Loop, graph: Graph, batches: int) -> list[float]:
         loop.table[0, 0] = batches
-        loss, *q_values = np.asarray(memoryview(graph([loop.tensor]))).tolist()
+        loss, *q_values = memoryview(graph([loop.tensor])).tolist()
         self._credit += batches
         self._loss += loss
         self._updates += batches * loop.has_loss

@@ -7,6 +7,7 @@ import contextlib
 import dis
 import inspect
 import io
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -21,6 +22,8 @@ from snakekit.settings import Checked
 _TRUSTED = ("tensorflow", "keras", "numpy", "math", "builtins", "itertools", "operator", "_operator", "snakekit")
 _DOUBTFUL = {"print", "breakpoint", "input", "open", "next", "setattr", "vars", "globals", "type", "eval", "exec"}
 _PLAIN_VALUES = (type(None), int, float, str, bytes, range, np.generic, np.dtype)
+# Keras keeps these behind properties that a user can set.
+_PRIVATE_PARTS = ("_trainable", "_functional", "_learning_rate", "_regularizer", "_constraint", "_dtype_policy")
 _MISSING = object()
 
 
@@ -35,7 +38,8 @@ class Watch:
         self._agent, self._kind = agent, type(agent)
         self._values: list[tuple[Callable[[], Any], Any, str]] = []  # how to read it, what it was, and its name
         self._parts: list[dict[str, Any]] = []  # the attributes of each Keras object
-        self._parts_as_traced: list[dict[str, Any]] = []
+        self._readers: list[Callable[[Any], Any]] = []
+        self._parts_as_traced: list[Any] = []
         self._seen: set[Any] = set()
 
     def trace(self, code: Any, function: Callable[..., Any], specs: Sequence[Any], use_xla: bool) -> Graph:
@@ -52,7 +56,9 @@ class Watch:
             raise Doubt("it prints")
         if effects := graph.side_effects():
             raise Doubt(f"it uses TensorFlow's operation {effects[0]}")
-        self._parts_as_traced = [dict(part) for part in self._parts]
+        keys = [[key for key in part if key[0] != "_" or key in _PRIVATE_PARTS] for part in self._parts]
+        self._readers = [operator.itemgetter(*names) if names else len for names in keys]
+        self._parts_as_traced = list(map(operator.call, self._readers, self._parts))
         return graph
 
     def changed_value(self) -> str | None:
@@ -65,8 +71,8 @@ class Watch:
     def have_layers_changed(self) -> bool:
         """As by `layer.trainable = False`, or a new dropout rate."""
         try:
-            return self._parts != self._parts_as_traced
-        except (ValueError, TypeError, tf.errors.OpError):  # another array has taken the place of one
+            return list(map(operator.call, self._readers, self._parts)) != self._parts_as_traced
+        except (KeyError, ValueError, TypeError, tf.errors.OpError):  # another array has taken the place of one
             return True
 
     @contextlib.contextmanager

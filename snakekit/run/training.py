@@ -13,6 +13,7 @@ import numpy as np
 from snakekit.console import UserError, exit_code_of, say
 from snakekit.display.screen import open_window
 from snakekit.game_view import names_of
+from snakekit.learning.backend import load_tensorflow_for_good
 from snakekit.run import code_copy
 from snakekit.run.about import about_agent, attributes_to_keep, q_values_in_positions
 from snakekit.run.agent_state import AgentState
@@ -57,6 +58,8 @@ def _run(flags: argparse.Namespace, settings: Any, new_agent: Callable[[Any], An
             _announce_resume(settings, len(records), settings.given_in(flags))
         say(describe(settings.values()))
         folder.announce()
+        if _is_the_program():
+            load_tensorflow_for_good()
         agent = new_agent(settings.but(weights=None) if folder.has_checkpoint else settings)
         save = _take_up(folder, agent, settings)
         scores_table = GameTable(folder.path / SCORES_FILE, GameRecord._fields, records)
@@ -85,6 +88,10 @@ def _run(flags: argparse.Namespace, settings: Any, new_agent: Callable[[Any], An
 
         display(Image((folder.path / "scores.png").read_bytes()))
     return stop.exit_code
+
+
+def _is_the_program() -> bool:
+    return sys.argv[0].endswith("snakeClass.py") and "IPython" not in sys.modules
 
 
 def _take_up(folder: RunFolder, agent: Any, settings: Any) -> Callable[[], None]:
