@@ -57,7 +57,6 @@ class DQNAgent(kit.BaseAgent):
 
         self.model = self.network()
         self.optimizer = keras.optimizers.Adam(self.settings.learning_rate)
-        self.optimizer.build(self.model.trainable_variables)
         self.gamma = self.settings.gamma  # you can set this, and self.learning_rate, at any time
         self.learner = kit.Learner(self)  # calls `update` and `predict` for us, compiled if it can
 
@@ -102,7 +101,7 @@ class DQNAgent(kit.BaseAgent):
 
     def q_values(self, state: ArrayLike) -> list[float]:
         """The network's three outputs for a state."""
-        return self.learner.ask(self.predict, state)
+        return self.learner.ask(self.predict, state)  # self.predict([state])[0], as a list
 
     def choose_action(self, state: ArrayLike, epsilon: float) -> int:
         """Epsilon-greedy: a random move with probability `epsilon`, else the move with the highest Q-value."""

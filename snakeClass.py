@@ -229,7 +229,7 @@ def train(
         window.start_game(number, epsilon)
 
         state = agent.get_state(game)
-        with agent.learner.looking_ahead():  # saves time, and changes no result
+        with agent.learner.looking_ahead():  # each update also brings the next Q-values, which saves a call
             while not game.ending:
                 action = agent.choose_action(state, epsilon)
                 window.show(game, state, agent.q_values(state), action)

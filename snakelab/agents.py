@@ -9,7 +9,7 @@ from snakekit import BaseAgent
 from snakekit.game_view import ACTIONS, STRAIGHT
 from snakekit.storage.agent_files import find_agent_file, read_about, read_network
 from snakelab.base_agent import Agent
-from snakelab.trained_agents import load_trained, player_of
+from snakelab.trained_agents import CodeAgent, load_trained
 
 __all__ = ["Agent", "load_agent"]
 
@@ -54,7 +54,7 @@ def load_agent(
     `saved_code` are as the flags: they run code. An agent that cannot be loaded raises a ValueError that says why.
     """
     if isinstance(agent, BaseAgent):
-        return player_of(agent)
+        return CodeAgent(agent)
     if agent == "random":
         return _RandomAgent(seed)
     if agent == "greedy":

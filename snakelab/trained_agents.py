@@ -26,16 +26,37 @@ from snakelab.base_agent import Agent
 _MOST_BYTES_KEPT = 1_000_000
 
 
+class _OncePerMove:
+    """A get_state may remember what it saw, as in frame stacking. So `view` reuses the state that `act` was given."""
+
+    def __init__(self, get_state: Callable[[Game], Any]) -> None:
+        self._get_state = get_state
+        self._last: tuple[Any, Any] = None, None
+
+    def to_act(self, game: Game) -> Any:
+        self._last = self._position(game), self._get_state(game)
+        return self._last[1]
+
+    def to_view(self, game: Game) -> Any:
+        (position, state), self._last = self._last, (None, None)
+        return state if position == self._position(game) else self._get_state(game)
+
+    @staticmethod
+    def _position(game: Game) -> Any:
+        return game, game.steps, game.player.body[:], game.player.heading, game.food.position
+
+
 class NetworkAgent(Agent):
     """Makes the move with the highest output."""
 
     def __init__(self, network: Callable[[np.ndarray], np.ndarray], get_state: Callable[[Game], Any]) -> None:
-        self._network, self._get_state = network, get_state
+        self._network, self._get_state, self._once = network, get_state, _OncePerMove(get_state)
         self._moves: dict[bytes, int] = {}  # by state: the same few hundred come up again and again
         self._outputs = functools.lru_cache(1024)(lambda state: network(np.frombuffer(state, np.float32)[None])[0])
 
     def act_in_each(self, games: Sequence[Game]) -> list[int]:
-        states = [np.asarray(self._get_state(game), np.float32).tobytes() for game in games]
+        get_state = self._once.to_act if len(games) == 1 else self._get_state
+        states = [np.asarray(get_state(game), np.float32).tobytes() for game in games]
         if len(self._moves) * len(states[0]) > _MOST_BYTES_KEPT:
             self._moves.clear()
         if new := [state for state in dict.fromkeys(states) if state not in self._moves]:
@@ -44,7 +65,7 @@ class NetworkAgent(Agent):
         return [self._moves[state] for state in states]
 
     def view(self, game: Game) -> tuple[np.ndarray, Sequence[float]]:
-        state = self._get_state(game)
+        state = self._once.to_view(game)
         return state, self._outputs(np.asarray(state, np.float32).tobytes()).tolist()
 
 
@@ -55,17 +76,22 @@ class CodeAgent(Agent):
 
     def __init__(self, agent: Any) -> None:
         self._agent, self.trained_with = agent, agent.settings.values()
+        self._once = _OncePerMove(agent.get_state)
 
     def act_in_each(self, games: Sequence[Game]) -> list[int]:
-        return [self._agent.act(game) for game in games]
+        self._agent.get_state = self._once.to_act
+        try:
+            return [self._agent.act(game) for game in games]
+        finally:
+            del self._agent.get_state
 
     def view(self, game: Game) -> tuple[np.ndarray, Sequence[float]]:
-        state = self._agent.get_state(game)
+        state = self._once.to_view(game)
         return state, [float(value) for value in self._agent.q_values(state)]
 
 
 def player_of(agent: Any) -> Agent:
-    """A DQNAgent as it is now, for evaluation."""
+    """A DQNAgent for one evaluation: it remembers its moves, so it doesn't follow further training."""
     if not is_as_shipped(agent, CHOOSING):
         return CodeAgent(agent)
     player = NetworkAgent(lambda states: np.array([agent.q_values(state) for state in states]), agent.get_state)

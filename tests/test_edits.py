@@ -6,9 +6,11 @@ import shutil
 import textwrap
 from pathlib import Path
 
+import edits
 import gymnasium
 import numpy as np
 import pytest
+from edits import STACKED, TABLE
 from support import DATA, PROJECT, TINY, edited_copy, python
 
 import DQN
@@ -17,83 +19,13 @@ from snakeClass import Settings, main, new_agent, train
 from snakekit.storage.checkpoint import read_checkpoint
 from snakelab import cli
 from snakelab.agents import load_agent
-from snakelab.measure import numbered_game, play_games
+from snakelab.measure import moves, numbered_game, play_games
 
 pytestmark = pytest.mark.slow
 
 HEAD = (
     "import collections, itertools, random\nimport numpy as np\nfrom DQN import DQNAgent\nfrom snakekit import keras\n"
 )
-TABLE = """
-class Table(DQNAgent):
-    def __init__(self, *arguments):
-        super().__init__(*arguments)
-        self.table = collections.defaultdict(lambda: np.zeros(3))
-
-    def q_values(self, state):
-        return self.table[tuple(state)].tolist()
-
-    def train_short_memory(self, state, action, reward, next_state, done):
-        target = reward + (not done) * self.gamma * max(self.q_values(next_state))
-        self.table[tuple(state)][action] += 0.2 * (target - self.table[tuple(state)][action])
-
-    def replay_new(self):
-        pass
-"""
-TARGET = """
-Move = collections.namedtuple("Move", "state action reward next_state done")
-
-class Clock:
-    def __init__(self):
-        self.ticks = 0
-
-class Target(DQNAgent):
-    def __init__(self, *arguments):
-        super().__init__(*arguments)
-        self.own_memory, self.clock, self.scale, self.target = collections.deque(maxlen=15), Clock(), 1.0, None
-
-    def remember(self, *move):
-        self.own_memory.append(Move(*move))
-
-    def replay_new(self):
-        for move in random.sample(self.own_memory, min(5, len(self.own_memory))):
-            self.train_short_memory(*move._replace(reward=move.reward + np.random.rand()))
-        self.scale *= 0.9
-        self.learning_rate *= 0.9
-        self.settings = self.settings.but(food_reward=self.settings.food_reward + 1)
-
-    def update(self, state, action, reward, next_state, done):
-        if self.clock.ticks % 25 == 0:
-            self.target = keras.models.clone_model(self.model)
-            self.target.set_weights(self.model.get_weights())
-        self.clock.ticks += 1
-        return super().update(state, action, self.scale * reward + np.max(self.target(next_state)), next_state, done)
-"""
-ANNEALED = """
-class Annealed(DQNAgent):
-    scale = 1.0
-
-    def replay_new(self):
-        super().replay_new()
-        self.scale *= 0.9
-
-    def update(self, state, action, reward, next_state, done):
-        return super().update(state, action, self.scale * reward, next_state, done)
-"""
-GRID = """
-class Grid(DQNAgent):
-    @staticmethod
-    def get_state(game):
-        grid = np.zeros((game.height, game.width, 3))
-        for plane, cells in enumerate([game.player.body[:1], game.player.body, [game.food.position]]):
-            for x, y in cells:
-                grid[y, x, plane] = 1
-        return grid
-
-    def network(self):
-        layers = [keras.layers.Conv2D(2, 3), keras.layers.LayerNormalization(), keras.layers.Flatten()]
-        return keras.Sequential([keras.Input(self.state_shape), *layers, keras.layers.Dense(3)])
-"""
 BOARD = ["--board-width", "6", "--board-height", "6"]
 
 
@@ -132,9 +64,9 @@ def evaluated(capsys, *arguments, code=0):
     return json.loads(out or "[]"), err
 
 
-@pytest.mark.parametrize("code", [TABLE, TARGET, ANNEALED, GRID], ids=["table", "target", "annealed", "grid"])
-def test_an_edit_resumes_to_the_same_run_and_plays_as_it_learned(code, capsys):
-    flags = ["--variant", variant(code)]
+@pytest.mark.parametrize("name", ["TABLE", "TARGET", "ANNEALED", "GRID", "OWN_OPTIMISERS"])
+def test_an_edit_resumes_to_the_same_run_and_plays_as_it_learned(name, capsys):
+    flags = ["--variant", variant(getattr(edits, name))]
     trained("straight", *flags, games=6)
     trained("run", *flags, games=3)
     assert main(["--resume", "run", "--games", "6", *flags]) == 0
@@ -244,6 +176,26 @@ def test_a_layer_that_carries_code_is_warned_of_and_plays_only_with_that_code(ca
     assert re.search(r"Lambda.*keras\.ops.*\nGame 1 ", capsys.readouterr().out)
     assert "Lambda" in evaluated(capsys, "run", code=2)[1]
     assert evaluated(capsys, "run", "--saved-code")[0]["games"] == 20
+
+
+@pytest.mark.parametrize("own_choice", [True, False])
+def test_get_state_sees_each_move_once_also_with_the_panel(own_choice, capsys):
+    trained("run", "--variant", variant(STACKED if own_choice else STACKED.partition("    def choose")[0]), games=1)
+    assert ("define act(self, game)" in capsys.readouterr().out) == own_choice
+    agent, game = load_agent("run", variant="mine.py"), snakeClass.Game(6, 6)
+    for _ in moves(game, agent.act):
+        agent.view(game)
+    assert game.seen == list(range(game.steps))
+
+
+def test_an_agent_from_an_edited_game_is_noted_and_one_that_fails_sinks_no_other(capsys):
+    failing = TABLE.replace("    def replay_new", "    def act(self, game):\n        return 3\n\n    def replay_new")
+    trained("run", "--variant", variant(failing), games=1)
+    copy = Path("run/code/snakeClass.py")
+    copy.write_bytes(copy.read_bytes().replace(b"0 <= x < self.width", b"1 <= x < self.width"))
+    results, err = evaluated(capsys, "run", "greedy", "--saved-code", code=2)
+    assert [result["agent"] for result in results] == ["greedy"]
+    assert re.search(r"differs from its own in Game.is_wall.*\nError: run failed in play.*not 3", err)
 
 
 def test_a_table_can_be_trained_on_only_by_a_table(refused):

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from snakekit.console import UserError, say
 from snakekit.learning.backend import tf
-from snakekit.learning.memory import Batch, columns, pack, row_width, unpack
+from snakekit.learning.memory import Batch, columns, pack, row_width
 from snakekit.learning.watch import Doubt, Watch
 from snakekit.learning.xla import Graph, activity, is_tape_recording, shared_array
 from snakekit.source import is_as_shipped
@@ -72,31 +72,35 @@ class Learner:
         self._is_in_game = self._are_layers_known = False
         self._may_look_ahead: bool | None = None
         self._loss, self._updates = 0.0, 0
+        if agent and not agent.model.built:  # a subclass of keras.Model has no weights before its first call
+            agent.model(np.zeros((1, *agent.state_shape), np.float32))
+        if agent and not agent.optimizer.built:
+            agent.optimizer.build(agent.model.trainable_variables)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Learner, (self._agent,)  # a copy of an agent must not train the original
+        return Learner, (None,), {"_agent": self._agent}  # a copy of an agent must not train the original
 
-    def run_one(
-        self, update: Update, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
-    ) -> None:
-        """Call `update` on a batch of this one move."""
-        if not (compiled := self._compiled_loop(update, 1)):
-            rows = np.empty((1, row_width(self._agent.state_shape)), np.float32)
-            pack(rows[0], state, action, reward, next_state, done)
-            self.record(update(*unpack(rows, self._agent.state_shape)))
+    def run_one(self, update: Update, *move: Any) -> None:
+        """Call `update` on a batch of this one move: state, action, reward, next state, done, and any more."""
+        if len(move) != len(Batch._fields) or not (compiled := self._compiled_loop(update, 1)):
+            self._run_plainly(update, [[field] for field in move])
             return
         loop, graph = compiled
-        pack(loop.moves[0], state, action, reward, next_state, done)
-        loop.asked[:] = np.asarray(next_state).ravel()
+        pack(loop.moves[0], *move)
+        loop.asked[:] = np.asarray(move[3]).ravel()
         # The next move needs these Q-values, and a second call would cost almost as much as this one.
         q_values = self._run_loop(loop, graph, 1)
         if self._predict and loop.predict == self._predict[0]:
             self._foreseen = loop.asked.tobytes(), activity(), q_values
 
-    def run(self, update: Update, moves: Batch, batch_size: int = 1) -> None:
+    def run(self, update: Update, moves: Sequence[Any], batch_size: int = 1) -> None:
         """Call `update` on the first `batch_size` moves, then on the next, and so on. The last may be fewer."""
         count, done = len(moves[1]), 0
-        if count >= batch_size and (compiled := self._compiled_loop(update, batch_size)):
+        if (
+            count >= batch_size
+            and len(moves) == len(Batch._fields)
+            and (compiled := self._compiled_loop(update, batch_size))
+        ):
             loop, graph = compiled
             while batches := min(count - done, len(loop.moves)) // batch_size:
                 taken = batches * batch_size
@@ -105,10 +109,14 @@ class Learner:
                     room[:] = np.reshape(field[done : done + taken], room.shape)
                 self._run_loop(loop, graph, batches)
                 done += taken
-        kinds = (np.float32, np.int32, np.float32, np.float32, np.float32)
         for start in range(done, count, batch_size):
-            fields = (field[start : start + batch_size] for field in moves)
-            self.record(update(*map(np.array, fields, kinds)))
+            self._run_plainly(update, [field[start : start + batch_size] for field in moves])
+
+    def _run_plainly(self, update: Update, fields: list[Any]) -> None:
+        if len(fields) != len(Batch._fields) and _name_of(update) not in self._plain:
+            self.go_plain(_name_of(update), "it takes other fields than the usual five")
+        kinds = [np.float32, np.int32, np.float32, np.float32, np.float32, *[None] * len(fields)]
+        self.record(update(*map(np.array, fields, kinds)))
 
     def ask(self, predict: Update, state: ArrayLike) -> list[float]:
         """What `predict` gives for a batch of this one state."""

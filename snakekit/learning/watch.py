@@ -55,7 +55,8 @@ class Watch:
         if printed.getvalue():
             raise Doubt("it prints")
         if effects := graph.side_effects():
-            raise Doubt(f"it uses TensorFlow's operation {effects[0]}")
+            unsaved = ", whose state a checkpoint cannot hold" * ("Random" in effects[0])
+            raise Doubt(f"it uses TensorFlow's operation {effects[0]}{unsaved}")
         keys = [[key for key in part if key[0] != "_" or key in _PRIVATE_PARTS] for part in self._parts]
         self._readers = [operator.itemgetter(*names) if names else len for names in keys]
         self._parts_as_traced = list(map(operator.call, self._readers, self._parts))

@@ -27,6 +27,12 @@ def changes_in_code(folder: Path, settings: Any) -> list[str]:
     return [name for name in now | then if then.get(name) != now.get(name)]
 
 
+def changes_in_game(folder: Path, settings: Any) -> list[str]:
+    """Those of them that are part of the game's rules."""
+    changes = changes_in_code(folder, settings)
+    return [name for name in changes if name.startswith(("Game.", "Player.", "Food.")) and "variant/" not in name]
+
+
 def keep_earlier_run(folder: Path, changes: list[str]) -> None:
     """Set a copy of the run aside, which can be played and resumed itself."""
     earlier = timestamped_folder(folder / "earlier")

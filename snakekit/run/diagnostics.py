@@ -79,7 +79,12 @@ def verdict(records: Sequence[GameRecord], q_values: np.ndarray, settings: Any) 
             faults.append(f"has collapsed, from a mean score of {peak:.1f} to {late:.1f}")
         elif late < _POOR_SCORE:
             faults.append(f"never learned: its last {span} games average {late:.1f}")
-    if len(moves) == 1 and late < _POOR_SCORE and (faults or is_blind or is_saturated):
+    if (
+        len(moves) == 1
+        and q_values.shape[1] == len(_MOVES)
+        and late < _POOR_SCORE
+        and (faults or is_blind or is_saturated)
+    ):
         faults.append(f"always {_MOVES[moves.pop()]}, whatever it sees")
     if not faults:
         return None

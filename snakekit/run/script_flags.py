@@ -47,7 +47,7 @@ def read_flags(plain: Any, arguments: Sequence[str] | None) -> tuple[argparse.Na
     for name in sorted(set(settings.unlike_constants()) & {name.lower() for name in constants_read(kind.code())}):
         say(
             f"Warning: the code reads the constant {name.upper()} itself, so {flag_of(name)} and saved settings "
-            f"do not reach it there. Write self.settings.{name} instead."
+            f"do not reach it there. Write self.settings.{name} instead; in get_state, edit the constant."
         )
     return flags, settings if flags.resume else with_starting_agent(settings)
 

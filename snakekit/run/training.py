@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import inspect
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +14,7 @@ import numpy as np
 from snakekit.console import UserError, exit_code_of, say
 from snakekit.display.screen import open_window
 from snakekit.game_view import names_of
+from snakekit.learning.agent import BaseAgent
 from snakekit.learning.backend import load_tensorflow_for_good
 from snakekit.run import code_copy
 from snakekit.run.about import about_agent, attributes_to_keep, q_values_in_positions
@@ -102,7 +104,9 @@ def _take_up(folder: RunFolder, agent: Any, settings: Any) -> Callable[[], None]
     if changes:
         code_copy.keep_earlier_run(folder.path, changes)
     if not folder.about["chooses"] and (warning := why_unloadable(agent.saved_model())):
-        say(warning)
+        say(f"{warning} Or play it with --saved-code.")
+    if len(inspect.signature(agent.choose_action).parameters) > 2 and type(agent).act is BaseAgent.act:
+        say("Warning: evaluation calls choose_action(state, 0), with no more. To give it more, define act(self, game).")
 
     def save() -> None:
         folder.save(state.to_save(), agent.saved_model(), attributes_to_keep(agent, state))

@@ -18,7 +18,7 @@ _MOST_BYTES = 16_000_000_000
 
 def checkpoint_content(facts: dict[str, Any], state: dict[str, Any]) -> tuple[bytes, dict[str, str]]:
     """The file's content, and the type of what it could not hold, by its name in `state`."""
-    encoder, content = Encoder(), io.BytesIO()
+    encoder, content = Encoder(state), io.BytesIO()
     facts = facts | {"state": {name: encoder.encode(thing, name) for name, thing in state.items()}}
     arrays: dict[str, Any] = encoder.arrays
     np.savez(content, facts=np.frombuffer(to_json(facts, indent=None).encode(), np.uint8), **arrays)
@@ -46,14 +46,14 @@ def restore_state(
     state: dict[str, Any], saved: dict[str, Any], arrays: dict[str, Any], path: Path, classes: Iterable[type] = ()
 ) -> dict[str, Any]:
     """`state`, with all that was saved. `classes` are those of the user's that may be among it."""
-    decoder = Decoder(arrays, classes)
+    decoder = Decoder(state, arrays, classes)
     for name, node in saved.items():
         try:
             state[name] = decoder.decode(node, state.get(name))
         except (MismatchError, ValueError):
             raise UserError(
                 f"{path} holds another network, or another `{name}`, than the code builds now. "
-                "Undo that edit, or resume with --saved-code. Make models and optimisers in __init__."
+                "If the code was edited, resume with --saved-code. If not, make models and optimisers in __init__."
             ) from None
     return state
 

@@ -31,7 +31,8 @@ class MismatchError(Exception):
 
 
 class Encoder:
-    def __init__(self) -> None:
+    def __init__(self, state: dict[str, Any]) -> None:
+        self._state = state
         self.arrays: dict[str, np.ndarray] = {}
         self.unheld: dict[str, str] = {}  # by the name of an attribute: the type of something in it that was left out
         self._numbers: dict[int, int] = {}  # by id, so that one object under two names stays one
@@ -99,6 +100,11 @@ class Encoder:
         if not isinstance(thing, keras.Layer | keras.Optimizer | keras.Metric | keras.random.SeedGenerator):
             return None
         node: Node = {"keras": [self._array(variable.numpy(), name) for variable in _variables_of(thing)]}
+        if isinstance(thing, keras.Optimizer) and thing.built:  # a new agent's may not know yet what it trains
+            places = {id(variable): place for place, variable in _variables_in(self._state).items()}
+            node["trains"] = [places.get(id(variable)) for variable in thing._trainable_variables]
+        if isinstance(thing, keras.Model) and getattr(thing, "optimizer", None):  # from model.compile
+            node["optimizer"] = self.encode(thing.optimizer, name)
         if isinstance(thing, keras.Layer):
             found = [[getattr(layer, key, None) for key in _LAYER_SWITCHES] for layer in thing._flatten_layers()]
             node["switches"] = [
@@ -115,8 +121,9 @@ class Encoder:
 class Decoder:
     """Fills the live objects where there are any, so that whatever points to them still does."""
 
-    def __init__(self, arrays: dict[str, np.ndarray], classes: Iterable[type] = ()) -> None:
+    def __init__(self, state: dict[str, Any], arrays: dict[str, np.ndarray], classes: Iterable[type] = ()) -> None:
         self._arrays, self._things, self._filled = arrays, dict[int, Any](), dict[int, Any]()
+        self._state = state
         known = [*classes, *_CONTAINERS, *_MAPPINGS, int, float, random.Random, np.random.RandomState]
         self._classes = {kind.__name__: kind for kind in known}
         self._users = {name for name, kind in self._classes.items() if _is_users(kind)}
@@ -210,6 +217,11 @@ class Decoder:
     def _keras_object(self, node: Node, live: Any) -> Any:
         if live is None and not re.search(r'_(regularizer|constraint)": \{', node.get("config", '_constraint": {')):
             live = keras.saving.deserialize_keras_object(checked_for_play(json.loads(node["config"])))
+        if live is not None and "trains" in node and not live.built:
+            known = _variables_in(self._state)
+            live.build([known[place] for place in node["trains"] if place in known])
+        if live is not None and "optimizer" in node:
+            self.decode(node["optimizer"], getattr(live, "optimizer", None))
         if live is None or len(variables := _variables_of(live)) != len(node["keras"]):
             raise MismatchError
         for variable, saved in zip(variables, node["keras"], strict=True):
@@ -225,6 +237,13 @@ class Decoder:
 
 def _variables_of(thing: Any) -> list[Any]:
     return [thing.state] if isinstance(thing, keras.random.SeedGenerator) else thing.variables
+
+
+def _variables_in(state: dict[str, Any]) -> dict[str, Any]:
+    """The variables and the models' weights among the top names of a state, by a name of their own."""
+    found = {name: thing for name, thing in state.items() if isinstance(thing, keras.Variable | tf.Variable)}
+    layers = {name: thing for name, thing in state.items() if isinstance(thing, keras.Layer)}
+    return found | {f"{name}/{n}": weight for name, layer in layers.items() for n, weight in enumerate(layer.weights)}
 
 
 def _is_users(kind: type) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -23,7 +24,15 @@ def evaluate(names: Sequence[str], load: Callable[[str], Agent], settings: Setti
             refusals.append(str(refusal))
     if agents and not as_json:
         say(f"{settings.games} games on {_board(settings)}, seed {settings.seed}, without learning or exploring")
-    results = [{"agent": name, **_measure(agent, settings)} for name, agent in agents]
+    results = []
+    for name, agent in agents:
+        try:
+            results.append({"agent": name, **_measure(agent, settings)})
+        except Exception as error:
+            if len(names) == 1:
+                raise
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            refusals.append(f"{name} failed in play, in {place.filename}, line {place.lineno}: {error!r}")
     if results and as_json:
         say(json.dumps(results[0] if len(names) == 1 else results, indent=2))
     elif results:

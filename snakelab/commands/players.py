@@ -10,11 +10,13 @@ from typing import Any
 from snakeClass import Settings
 from snakekit import BaseAgent
 from snakekit.console import Unbreakable, UserError
+from snakekit.run.code_copy import changes_in_game
 from snakekit.run.flow import with_seed
 from snakekit.storage.agent_files import find_agent_file, read_about
 from snakekit.variants import shipped_names
 from snakelab.agents import load_agent
 from snakelab.base_agent import Agent
+from snakelab.trained_agents import player_of
 
 
 def settings_for(flags: argparse.Namespace, agents: Sequence[str]) -> Settings:
@@ -36,6 +38,8 @@ def player(name: str, flags: argparse.Namespace, settings: Settings) -> Agent:
     variant = agent.trained_with.get("variant")
     if variant != settings.variant and variant in shipped_names() and Settings.with_variant(variant).has_game():
         notes.append(f"{name} was trained in another game than this one. To play that, add --variant {variant}.")
+    if agent.trained_with and (changes := changes_in_game(find_agent_file(name).parent, settings)):
+        notes.append(f"{name} plays the present game, which differs from its own in {changes[0]}.")
     for note in notes:
         Unbreakable(sys.stderr).write(f"Note: {note}\n")  # not on stdout, which --json needs for itself
     return agent
@@ -51,7 +55,7 @@ def player_and_settings(agent: Any, given: dict[str, Any]) -> tuple[Any, Setting
         return player(str(agent), flags, settings), settings
     own = getattr(agent, "settings", None)
     settings = own.but(**given) if isinstance(own, Settings) else Settings(**given)
-    return load_agent(agent) if isinstance(agent, BaseAgent) else agent, settings
+    return player_of(agent) if isinstance(agent, BaseAgent) else agent, settings
 
 
 def _trained_with(name: str) -> dict[str, Any] | None:
