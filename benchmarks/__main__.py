@@ -17,7 +17,6 @@ PARTS = {
     "answers": processes.measure_answers,
     "scale": processes.measure_scale,
     "study": processes.measure_study,
-    "workers": processes.measure_workers,
     "champion": processes.measure_champion,
 }
 

@@ -79,15 +79,16 @@ def measure_run() -> list[list[str]]:
     rows = [
         ["Default run, seed 0", "Moves", "Import", "Compile", "Live moves", "Replay", "Rest", "Whole", "Peak memory"]
     ]
-    for name, flags in (("no window", ["--no-display"]), ("window, flat out", ["--display", "--speed", "0"])):
-        if not (run := _timed_run(*flags)):
+    ways = {"no window": [], "window, full speed": ["--display", "--speed", "0"], "`--no-compile`": ["--no-compile"]}
+    for name, flags in ways.items():
+        if not (run := _timed_run("--no-display", *flags)):
             rows.append([f"{name}: not measured, there is no screen"])
             continue
-        loading = _total(run.spans["load_tensorflow"])
+        compiling = _total(run.spans["__init__"]) + _total(run.spans["_first_call"])
         parts = [
-            run.spans["new_agent"][0, 0] - run.process.start + loading,
-            _total(run.spans["new_agent"]) - loading,
-            _seconds_outside_replay(run).sum() - _total(run.spans["save"][:-1]),
+            run.spans["new_agent"][0, 0] - run.process.start,
+            compiling,
+            _seconds_outside_replay(run).sum() - _total(run.spans["save"][:-1]) - compiling,
             _total(run.spans["replay_new"]),
         ]
         times = [f"{seconds:.1f} s" for seconds in (*parts, run.process.seconds - sum(parts), run.process.seconds)]
@@ -128,11 +129,7 @@ def measure_scale() -> list[list[str]]:
 
 
 def measure_study() -> list[list[str]]:
-    return _one_worker_against_two("learning-rate --seeds 5", turns=(2, 1, 2))
-
-
-def measure_workers() -> list[list[str]]:
-    return _one_worker_against_two("sweep --vary games=30 --seeds 50", turns=(1, 2, 2, 1, 1, 2))
+    return _one_worker_against_two("learning-rate --seeds 2", turns=(2, 1, 2))
 
 
 def _one_worker_against_two(command: str, turns: tuple[int, ...]) -> list[list[str]]:
@@ -142,7 +139,7 @@ def _one_worker_against_two(command: str, turns: tuple[int, ...]) -> list[list[s
     for jobs in turns:
         with tempfile.TemporaryDirectory() as folder:
             study = _watch("-m", "snakelab", "study", *command.split(), "--jobs", str(jobs), "--out", folder)
-            arrivals = sorted(file.stat().st_mtime for file in Path(folder, "results").iterdir())
+            arrivals = sorted(file.stat().st_mtime for file in Path(folder, "results").glob("*.json"))
         seconds[jobs].append(study.seconds)
         moments = arrivals[len(arrivals) // 5 - 1], arrivals[-1]
         memory = (f"{study.megabytes.loc[:moment].max():.0f} MB" for moment in moments)

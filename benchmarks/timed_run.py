@@ -9,7 +9,7 @@ from typing import Any
 import snakeClass
 from DQN import DQNAgent
 from snakekit.display import screen
-from snakekit.learning import backend
+from snakekit.learning.xla import Graph
 from snakekit.run.folder import RunFolder
 
 # For each part and each call of it: when it began and when it ended.
@@ -29,8 +29,9 @@ def time_calls(owner: Any, name: str) -> None:
 
 
 if __name__ == "__main__":
-    time_calls(backend, "load_tensorflow")
     time_calls(snakeClass, "new_agent")
+    time_calls(Graph, "__init__")
+    time_calls(Graph, "_first_call")
     time_calls(DQNAgent, "replay_new")
     time_calls(RunFolder, "save")
     if "--display" in sys.argv:
@@ -39,6 +40,7 @@ if __name__ == "__main__":
         from snakekit.display.window import Window
 
         del Window.show_picture  # nobody is there to close it
+    sys.argv[0] = "snakeClass.py"  # which tells the run that the process is its own
     exit_code = snakeClass.main()
     print(json.dumps(spans))
     sys.exit(exit_code)

@@ -45,8 +45,9 @@ def measure() -> list[list[str]]:
     for _ in range(_ROUNDS):
         for name, (work, calls, updates) in ways.items():
             start = time.perf_counter()
-            for _ in range(calls):
-                work()
+            with agent.learner.looking_ahead():  # as in `train`
+                for _ in range(calls):
+                    work()
             seconds[name].append((time.perf_counter() - start) / calls / updates)
     medians = [statistics.median(rounds) for rounds in seconds.values()]
     rows = [

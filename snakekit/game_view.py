@@ -1,4 +1,4 @@
-"""What the lower floors need to know of a game, and of what an agent senses."""
+"""What the lower layers need to know of a game, and of what an agent senses."""
 
 import itertools
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""How good an agent is: greedy games in `Game`, side by side so that network calls are batched."""
+"""How good an agent is: games without exploring, in `Game`, side by side so that network calls are batched."""
 
 import itertools
 import statistics

@@ -81,4 +81,4 @@ def test_training_on_keeps_a_good_agent_good_and_reaches_the_full_rate():
     assert means[0] < 5 < 10 < means[100]
     agent = new_agent(settings)
     rates = [agent.learning_rate for _ in train(agent, settings.but(warm_up_games=2))]
-    assert rates == pytest.approx([0.05 * 0.003, 0.05 * 0.003**0.5, 0.05, 0.05])
+    assert rates == pytest.approx([0.05 * 0.001, 0.05 * 0.001**0.5, 0.05, 0.05])

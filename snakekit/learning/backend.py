@@ -45,6 +45,7 @@ def load_tensorflow() -> None:
         tensorflow.config.set_visible_devices([], "GPU")  # one sample at a time is slower on a GPU
 
 
+@functools.cache
 def load_tensorflow_for_good() -> None:
     """For a process of our own. Python then spares itself a second of searching TensorFlow's objects for garbage."""
     gc.disable()

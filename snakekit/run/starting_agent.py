@@ -9,7 +9,7 @@ from snakekit.settings import show
 from snakekit.source import CHOOSING, is_as_shipped
 from snakekit.storage.agent_files import find_agent_file, load_starting_weights, read_about, settings_from_agent
 
-_FIRST_SHARE = 0.003  # of the learning rate
+_FIRST_SHARE = 0.001  # of the learning rate
 
 
 def with_starting_agent(settings: Any) -> Any:

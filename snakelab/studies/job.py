@@ -1,9 +1,10 @@
-"""One run of a study, as a worker does it: train as snakeClass.py does, then play greedily."""
+"""One run of a study, as a worker does it: train as snakeClass.py does, then evaluate."""
 
 import base64
 import functools
 import hashlib
 import json
+import multiprocessing
 import tempfile
 import threading
 import time
@@ -15,6 +16,7 @@ import snakekit
 from DQN import DQNAgent
 from snakeClass import Settings, new_agent, train
 from snakekit.console import UserError
+from snakekit.learning.backend import load_tensorflow_for_good
 from snakekit.learning.learner import DivergedError
 from snakekit.run.about import whole_agent_file
 from snakekit.run.agent_state import AgentState
@@ -71,6 +73,8 @@ def run_job(job: Job) -> Result:
     if job.code != _FINGERPRINT:
         raise UserError("A worker's code differs from this study's. Give both the same files, and run it again.")
     with _one_at_a_time:
+        if multiprocessing.parent_process():
+            load_tensorflow_for_good()
         try:
             return _train_and_play(job)
         except DivergedError:
