@@ -14,7 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
 
-from snakekit.installation import advice_for_dll, advice_for_missing
+from snakekit.installation import advice_for_import
 
 
 class UserError(ValueError):
@@ -80,7 +80,8 @@ def exit_code_of(command: Callable[[], int]) -> int:
     except OSError as error:
         message = _explain(error)
     except ImportError as error:
-        message = _advice_for_import(error)
+        if not (message := advice_for_import(error) or ""):
+            raise  # such as a mistake in the user's own code, which keeps its file and line
     except KeyboardInterrupt:
         return 130
     Unbreakable(sys.stderr).write(f"Error: {message}\n")
@@ -102,11 +103,3 @@ def _explain(error: OSError) -> str:
         f"Cannot use {place}: {error.strerror or error}. Check the path and its permissions, "
         "and close any program that has it open."
     )
-
-
-def _advice_for_import(error: ImportError) -> str:
-    is_missing = isinstance(error, ModuleNotFoundError)
-    advice = advice_for_missing((error.name or "").partition(".")[0]) if is_missing else advice_for_dll(error)
-    if not advice:
-        raise error  # such as a mistake in the user's own code, which keeps its file and line
-    return advice

@@ -3,6 +3,7 @@
 import platform
 import sys
 import sysconfig
+from importlib import import_module
 from importlib.util import find_spec
 
 OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 14)  # the newest is TensorFlow's limit
@@ -24,8 +25,14 @@ _PIP = "python -m pip"  # a plain `pip` may belong to another Python
 _TENSORFLOWS = ("tensorflow", "tensorflow-cpu", "tensorflow-intel", "tensorflow-macos", "tf-nightly")  # share a folder
 
 
-def advice_for_missing(package: str) -> "str | None":
-    """None for a package that the project does not use."""
+def advice_for_import(error: ImportError) -> "str | None":
+    """None where the installation is not at fault."""
+    if isinstance(error, ModuleNotFoundError):
+        return _advice_for_missing((error.name or "").partition(".")[0])
+    return _advice_for_dll(error)
+
+
+def _advice_for_missing(package: str) -> "str | None":
     reason = _why_no_tensorflow_fits()
     if reason and package in REQUIRED and not find_spec("tensorflow"):
         return f"{reason} See docs/install.md."
@@ -36,7 +43,7 @@ def advice_for_missing(package: str) -> "str | None":
     return target and f"This needs the package {package}. In the project's folder, run: {_PIP} install {target}"
 
 
-def advice_for_dll(error: Exception) -> "str | None":
+def _advice_for_dll(error: Exception) -> "str | None":
     """None unless Windows could not load a package's machine code."""
     if not any(words in str(error) for words in ("DLL load failed", "Could not find the DLL")):
         return None
@@ -54,7 +61,7 @@ def advice_for_broken_tensorflow(error: Exception) -> str:
         return f"TensorFlow does not load, because {both} are installed over each other. Run {reinstall}"
     lines = [line.strip() for line in str(error).splitlines() if line.strip()] or [""]
     cause = f"{type(error).__name__}: {lines[0]:.200}"
-    return advice_for_dll(error) or f"TensorFlow does not load ({cause}). See docs/install.md, or run {reinstall}"
+    return _advice_for_dll(error) or f"TensorFlow does not load ({cause}). See docs/install.md, or run {reinstall}"
 
 
 def _installed_tensorflows() -> "dict[str, str]":
@@ -78,6 +85,11 @@ def _why_no_tensorflow_fits() -> "str | None":
 
 if sys.version_info[:2] < OLDEST_PYTHON:
     sys.exit(f"Error: This needs {_PYTHONS}, and this is {platform.python_version()}. See docs/install.md.")
-for _package in ("numpy", "pydantic"):  # these load before any command can catch the error
-    if not find_spec(_package):
-        sys.exit(f"Error: {advice_for_missing(_package)}")
+for _package in ("numpy", "pydantic.main"):  # these load before any command can catch the error
+    try:
+        import_module(_package)
+    except ImportError as _error:
+        _advice = advice_for_import(_error)
+        if not _advice:
+            raise
+        sys.exit(f"Error: {_advice}")

@@ -136,6 +136,12 @@ def test_a_dll_of_any_package_gets_the_message_but_the_users_own_import_keeps_it
             failing(error)([])
 
 
+def test_a_dll_that_fails_before_any_command_starts_gets_the_message_too(tmp_path):
+    (tmp_path / "pydantic_core.py").write_text(f"raise ImportError({DLL_ERROR!r})")
+    (line,) = python(PROJECT / "snakeClass.py", path=tmp_path).stderr.splitlines()
+    assert "Visual C++" in line
+
+
 @pytest.mark.slow
 def test_a_tensorflow_that_does_not_load_gets_one_line_and_leaves_the_folder_free(tmp_path):
     (tmp_path / "tensorflow.py").write_text(f"raise ImportError({DLL_ERROR!r})")
