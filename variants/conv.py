@@ -22,6 +22,7 @@ EPSILON_START = 0.5
 EPSILON_GAMES = 200
 OUTPUT_ACTIVATION = "linear"  # the slide has "softmax"; docs/variants.md shows what that does
 LEARNING_RATE = 0.002
+GAMMA = 0.95
 DROPOUT = 0.1
 BATCH_SIZE = 32
 REPLAY_SAMPLES = 1024
