@@ -15,7 +15,8 @@ from snakelab.champion.settings import ChampionSettings
 from snakelab.commands.players import player, settings_for
 from snakelab.studies.designs import NEVER_VARIED, SEARCHED, STUDIES, varied_variants
 
-_AGENT = "a file, a run folder, a shipped agent (reference, tuned, champion, champion-view), or random, greedy or lanes"
+_AGENT = "a file, a run folder, a shipped agent (reference, tuned, best-11-bits, champion, champion-view), "
+_AGENT += "or random, greedy or lanes"
 _BOARD = ("board_width", "board_height", "grow_share", "grow_limit", "variant")
 _EXAMPLES = {
     "watch": ["", "runs/my-run --board-width 30 --board-height 30"],

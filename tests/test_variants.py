@@ -102,6 +102,13 @@ def test_q_lambda_explores_among_the_safe_moves():
 
 
 @slow
+def test_the_shipped_table_beats_the_greedy_rule(capsys):
+    assert cli.main(["evaluate", "best-11-bits", "greedy", "--games", "20", "--seed", "2", "--json"]) == 0
+    table, rule = json.loads(capsys.readouterr().out)
+    assert table["mean"] > rule["mean"] + 10
+
+
+@slow
 def test_the_target_network_lags_and_then_catches_up():
     agent = agent_of("double_dqn", sync_every=3)
     first, targets, learned = agent.q_values(A), [], []
