@@ -118,14 +118,23 @@ def _fingerprint(files: tuple[tuple[str, bytes], ...], settings: tuple[str, ...]
 
 def digest_of_methods(kind: type, names: tuple[str, ...]) -> str:
     """Of these methods in the class and its bases, snakekit's apart."""
-    texts = []
-    for base in (base for base in kind.__mro__ if not base.__module__.startswith("snakekit")):
-        for method in filter(None, map(vars(base).get, names)):
-            try:
-                texts.append(ast.unparse(parsed(textwrap.dedent(inspect.getsource(inspect.unwrap(method))))))
-            except (OSError, TypeError):  # typed in at a prompt
-                texts.append(repr(method))
+    bases = (base for base in kind.__mro__ if not base.__module__.startswith("snakekit"))
+    texts = [_text_of(method) for base in bases for method in filter(None, map(vars(base).get, names))]
     return hashlib.sha256(repr(texts).encode()).hexdigest()[:16]
+
+
+def remember_methods(kind: type) -> None:
+    """Read them as the class is made: its file may be edited while a run goes on."""
+    for names in _AS_SHIPPED:
+        digest_of_methods(kind, names)
+
+
+@functools.cache
+def _text_of(method: Any) -> str:
+    try:
+        return ast.unparse(parsed(textwrap.dedent(inspect.getsource(inspect.unwrap(method)))))
+    except (OSError, TypeError):  # typed in at a prompt
+        return repr(method)
 
 
 def uses_only_settings(method: Any) -> bool:

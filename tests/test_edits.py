@@ -198,6 +198,15 @@ def test_an_agent_from_an_edited_game_is_noted_and_one_that_fails_sinks_no_other
     assert re.search(r"differs from its own in Game.is_wall.*\nError: run failed in play.*not 3", err)
 
 
+def test_editing_the_file_during_a_run_changes_nothing_in_it():
+    edit = "        open(__file__, 'w').write('(')\n        return super().set_reward(game)\n\n    def choose_action"
+    code = (
+        "class Mine(DQNAgent):\n    def set_reward(self, game):\n" + edit + "(self, state, epsilon):\n        return 1"
+    )
+    trained("run", "--variant", variant(code), games=1)
+    assert load_agent("run", saved_code=True).act(snakeClass.Game()) == 1
+
+
 def test_a_table_can_be_trained_on_only_by_a_table(refused):
     trained("first", "--variant", variant(TABLE), games=20)
     assert "--variant mine.py" in refused(main, *TINY, "--weights", "first", "--out", "plain")

@@ -228,6 +228,14 @@ def test_a_failed_start_names_the_file_and_leaves_the_folder_usable(refused):
     assert main([*TINY, "--games", "1", "--out", "run"]) == 0
 
 
+def test_a_folder_that_holds_only_the_systems_litter_is_empty():
+    Path("run").mkdir()
+    for name in (".DS_Store", "Thumbs.db", "._x"):
+        Path("run", name).touch()
+    assert main([*TINY, "--games", "1", "--out", "run"]) == 0
+    assert Path("run/.DS_Store").exists()
+
+
 def test_a_spreadsheet_that_holds_the_scores_open_does_not_stop_the_run(finished_run, monkeypatch, capsys):
     refusals = iter([False, True])
 

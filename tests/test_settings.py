@@ -106,3 +106,9 @@ def test_a_misspelt_flag_is_refused(refused):
 def test_the_manual_lists_every_setting():
     manual = (PROJECT / "docs" / "settings.md").read_text("utf-8")
     assert [name for name in Settings.names() if f"`{name.upper()}`" not in manual] == []
+
+
+@pytest.mark.parametrize(("flag", "typed"), [("--memory-size", "200.000"), ("--hidden-layers", "1,024")])
+def test_a_number_that_can_be_read_in_two_ways_is_refused(flag, typed, refused):
+    assert f"{typed} can be read in two ways" in refused(main, flag, typed)
+    assert Settings(hidden_layers="120,120").hidden_layers == (120, 120)

@@ -122,6 +122,12 @@ def counts_by_name(self):
     return float(self.count)
 
 
+def tosses_a_coin(self):
+    from random import random as draw
+
+    return float(draw() < 0.5)
+
+
 def counts_in_a_global(self):
     global SCALE
     SCALE += 1
@@ -155,6 +161,7 @@ def test_a_side_effect_happens_at_every_update_and_one_line_says_why(value, reas
         lambda self: float(np.random.rand() < 0.5),
         lambda self: self.random.random(),
         lambda self: tf.random.uniform(()),
+        tosses_a_coin,
     ],
 )
 def test_random_numbers_are_drawn_anew(value):

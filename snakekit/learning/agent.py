@@ -10,6 +10,7 @@ import numpy as np
 from snakekit.game_view import GameView
 from snakekit.learning.backend import keras, tf
 from snakekit.learning.learner import Learner
+from snakekit.source import remember_methods
 
 
 def compiled(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -41,6 +42,9 @@ class BaseAgent:
     random: np.random.Generator
     get_state: Callable[..., Any]
     choose_action: Callable[..., int]
+
+    def __init_subclass__(cls) -> None:
+        remember_methods(cls)
 
     @property
     def settings(self) -> Any:

@@ -155,6 +155,8 @@ class Watch:
             is_outer = step.opname == "STORE_DEREF" and step.argval in code.co_freevars
             if step.opname in ("STORE_ATTR", "STORE_GLOBAL") or is_outer:
                 raise Doubt(f"it changes `{step.argval}`")
+            if step.opname == "IMPORT_NAME" and ("random" in names or not _is_trusted(step.argval)):
+                raise Doubt(f"it imports {step.argval}")
         for name in sorted({step.argval for step in steps if step.opname == "LOAD_GLOBAL"}):
             if name in _DOUBTFUL:
                 raise Doubt(f"it calls {name}")

@@ -28,7 +28,8 @@ class Graph:
         self._inner = {inner.signature.name: inner for inner in definition.library.function}
         self._kinds: set[str] = set()
         ends = [[tensor.name for tensor in tensors] for tensors in (self._traced.inputs, self._traced.outputs)]
-        self.digest = f"{use_xla} {self._digest(definition.node, [], [*ends[0], *ends[1]])}"
+        shapes = [tuple(variable.shape) for variable in self._traced.variables]
+        self.digest = f"{use_xla} {sorted(shapes)} {self._digest(definition.node, [], [*ends[0], *ends[1]])}"
         self._call: Callable[[list[Any]], Any] = self._first_call
 
     @property
