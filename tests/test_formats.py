@@ -14,8 +14,10 @@ from snakelab import cli
 from snakelab.agents import load_agent
 from snakelab.studies.runner import Runner, study_folder
 
+pytestmark = pytest.mark.slow
 
-@pytest.fixture(params=["format-1"], autouse=True)
+
+@pytest.fixture(params=["format-1", "format-2"], autouse=True)
 def saved(request, _in_own_folder):
     shutil.copytree(DATA / request.param, ".", dirs_exist_ok=True)
 
@@ -27,6 +29,15 @@ def test_a_saved_run_resumes_and_plots():
     assert after.startswith(before)
     assert (len(before.splitlines()), len(after.splitlines())) == (4, 6)
     assert cli.main(["plot", "run"]) == 0
+
+
+@pytest.mark.parametrize("saved", ["format-2"], indirect=True)
+@pytest.mark.parametrize("run", ["table", "target"])
+def test_a_saved_run_of_a_variant_plays_and_resumes_with_its_own_code(run):
+    assert len(load_agent(run, game=Game(6, 6), saved_code=True).q_values(Game(6, 6))) == 3
+    before = Path(run, "learning.csv").read_text()
+    assert snakeClass.main(["--resume", run, "--games", "4", "--saved-code"]) == 0
+    assert Path(run, "learning.csv").read_text().partition("\n4,")[:2] == (before.rstrip(), "\n4,")
 
 
 def test_a_saved_agent_plays_as_keras_says():
@@ -50,6 +61,6 @@ def test_a_saved_study_opens_with_all_its_results():
     results = snapshot("study/results")
     with study_folder(Path("study"), "sweep"):
         runner = Runner(Path("study"), None, None, None)
-        means = [runner._saved_result(path.stem)["greedy"]["mean"] for path in results]
+        means = [runner._saved_result(path.stem)["greedy"]["mean"] for path in results if path.suffix == ".json"]
     assert sorted(means) == sorted(pd.read_csv("study/runs.csv")["greedy_mean"])
     assert snapshot("study/results") == results
