@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 import signal
 from dataclasses import replace
@@ -108,7 +107,6 @@ def test_an_older_folder_resumes_with_its_own_lanes():
     assert read_network(Path("older", "agent.keras")).senses == list(FIRST_LANES)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 def test_a_killed_training_resumes_to_the_same_result(trained, refused):
     folder = Path("my runs", "蛇 1")
     often = "from snakekit.run import folder; folder.SECONDS_BETWEEN_CHECKPOINTS = 0"
@@ -116,11 +114,12 @@ def test_a_killed_training_resumes_to_the_same_result(trained, refused):
     with running("-c", script, *SHORT, "--out", folder, env={"PYTHONIOENCODING": "ascii"}) as process:
         assert "Training for" in process.stdout.readline()
         process.stdout.close()  # as `| head -1` does
+        wait_until((folder / "champion.json").exists)
         assert "Another process" in refused(main, "champion", "--resume", folder)
         checkpoint = folder / "checkpoint.npz"
         wait_until(lambda: checkpoint.exists() and read_checkpoint(checkpoint)[0]["history"]["steps"] > 30_000)
         process.kill()
-        assert ("Error" in process.stderr.read(), process.wait()) == (False, -9)
+        assert ("Error" in process.stderr.read(), process.wait() != 0) == (False, True)
     assert read_checkpoint(checkpoint)[0]["history"]["steps"] < 250_000
     assert main(["champion", "--resume", str(folder)]) == 0
     assert_same_training(folder, trained)

@@ -38,7 +38,6 @@ from snakekit.storage.checkpoint import read_checkpoint
 pytestmark = pytest.mark.slow
 
 SCRIPT = PROJECT / "snakeClass.py"
-posix_only = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 
 
 def scores_file(folder):
@@ -90,18 +89,21 @@ def test_resuming_with_a_memory_that_has_wrapped_around():
     assert_same_run("run", "straight")
 
 
-@posix_only
 def test_ctrl_c_sigterm_and_kill_in_real_processes_lose_nothing():
     folder = Path("my runs", "蛇 1")
     flags = [*TINY, "--games", "100000", "--out", folder]
-    for stop, code in ((signal.SIGINT, 130), (signal.SIGKILL, -9), (signal.SIGHUP, 129), (signal.SIGTERM, 143)):
+    if os.name == "nt":  # where SIGTERM kills, and no other signal can be sent to one process
+        stops = [(signal.SIGTERM, 1)]
+    else:
+        stops = [(signal.SIGINT, 130), (signal.SIGKILL, -9), (signal.SIGHUP, 129), (signal.SIGTERM, 143)]
+    for stop, code in stops:
         with running(SCRIPT, *flags, env={"PYTHONIOENCODING": "ascii"}) as process:
             assert any(line.startswith(("Game ", "From here on")) or "played" in line for line in process.stdout)
             assert main(["--resume", str(folder)]) == 2  # a second process on the folder
             process.send_signal(stop)
             out, err = process.communicate(timeout=100)
         assert (process.returncode, err) == (code, "")
-        assert stop == signal.SIGKILL or f" {SCRIPT} --resume 'my runs/" in out
+        assert code < 128 or f" {SCRIPT} --resume 'my runs/" in out
         flags = ["--resume", folder]
     games = str(len(scores_file(folder).splitlines()) + 2)
     assert main(["--resume", str(folder), "--games", games]) == 0

@@ -1,7 +1,5 @@
 import contextlib
-import signal
 import subprocess
-import sys
 import threading
 import time
 from pathlib import Path
@@ -100,7 +98,7 @@ def test_an_error_in_long_work_reaches_the_caller(window):
 
 
 WORKING = """if True:
-    import contextlib, time
+    import contextlib, signal, time
     from snakekit.console import exit_code_of
     from snakekit.display.window import Window
     from snakekit.stopping import StopRequest
@@ -117,14 +115,10 @@ WORKING = """if True:
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_a_second_ctrl_c_does_not_wait_for_long_work():
-    steps = "print(flush=True); [time.sleep(0.01) for _ in iter(lambda: stop.requested, True)]"
-    program = WORKING.format(f"{steps}; print(flush=True); time.sleep(3600)")
-    with running("-c", program) as process:
-        for _ in range(2):
-            process.stdout.readline()
-            process.send_signal(signal.SIGINT)
+    ctrl_c = "signal.raise_signal(signal.SIGINT)"
+    until_it_is_seen = "[time.sleep(0.01) for _ in iter(lambda: stop.requested, True)]"
+    with running("-c", WORKING.format(f"{ctrl_c}; {until_it_is_seen}; {ctrl_c}; time.sleep(3600)")) as process:
         assert (process.wait(60), process.stderr.read()) == (130, "")
 
 

@@ -27,11 +27,12 @@ def write_atomically(path: Path, content: bytes | str) -> None:
             file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
-        try:
-            partial.replace(path)
-        except PermissionError:  # on Windows, a virus scanner or a sync tool may hold the file for a moment
-            time.sleep(0.5)
-            partial.replace(path)
+        for _ in range(10):  # on Windows, a reader, a virus scanner or a sync tool may hold the file for a moment
+            with contextlib.suppress(PermissionError):
+                partial.replace(path)
+                return
+            time.sleep(0.05)
+        partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
