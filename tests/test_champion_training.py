@@ -71,7 +71,7 @@ def test_seconds_of_training_from_nothing_win_on_a_small_board(trained):
 def test_plot_leaves_a_champion_out(run, finished_run, refused, capsys):
     assert "progress.png" in refused(main, "plot", run)
     assert main(["plot", str(run), str(finished_run)]) == 0
-    assert "Left out run" in capsys.readouterr().out
+    assert "Left out: run" in capsys.readouterr().out
 
 
 def test_edited_senses_or_boards_do_not_resume(run, refused, monkeypatch):
