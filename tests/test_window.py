@@ -124,7 +124,7 @@ def test_a_second_ctrl_c_does_not_wait_for_long_work():
 
 @pytest.mark.slow
 def test_a_breakpoint_works_in_long_work():
-    with running("-c", WORKING.format("breakpoint(); print('went on')"), stdin=subprocess.PIPE) as process:
+    with running("-c", WORKING.format("breakpoint()\n        print('went on')"), stdin=subprocess.PIPE) as process:
         out, _ = process.communicate("p answer + 1\ncontinue\n", 100)
     assert ("42" in out, "went on" in out, process.returncode) == (True, True, 0)
 
