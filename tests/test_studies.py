@@ -106,8 +106,7 @@ def test_a_killed_worker_costs_only_its_own_job():
 def dask(*arguments, **options):
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     Path("elsewhere").mkdir(exist_ok=True)
-    env = {"DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__DISK": "False"}  # asking for disk statistics crashes Wine
-    with running("-m", "dask", *arguments, *local, cwd="elsewhere", stderr=None, env=env, **options) as process:
+    with running("-m", "dask", *arguments, *local, cwd="elsewhere", stderr=None, **options) as process:
         yield process
 
 
