@@ -1,5 +1,6 @@
 import contextlib
 import csv
+import ctypes
 import errno
 import json
 import os
@@ -23,6 +24,7 @@ from snakekit.storage.agent_files import read_network
 PROJECT = Path(__file__).resolve().parent.parent
 DATA = PROJECT / "tests" / "data"
 POSITIONS = [json.loads(line) for line in (DATA / "positions.jsonl").read_text().splitlines()]
+UNDER_WINE = os.name == "nt" and hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
 
 # One small network for most tests, so that each process compiles it once.
 SMALL = ["--hidden-layers", "8", "--replay-samples", "50"]

@@ -16,6 +16,7 @@ from support import (
     BOARD,
     DATA,
     SWEEP,
+    UNDER_WINE,
     damage,
     edited_copy,
     full_disk,
@@ -111,6 +112,7 @@ def dask(*arguments, **options):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(UNDER_WINE, reason="Dask waits for ever for Wine's clock to tick as coarsely as Windows' does")
 def test_a_real_cluster_gives_the_same_result_refuses_other_code_and_may_die(finished_sweep, refused, tmp_path):
     from distributed import Client
 
