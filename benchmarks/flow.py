@@ -16,8 +16,8 @@ from snakelab.champion.recipes import VIEW
 from snakelab.champion.settings import SENSE_NAMES
 from snakelab.champion.trainer import Trainer
 
-SEED, MOVES = 1, 100_000_000  # of the shipped agent's training
-EARLY = (2_000_000, 12_000_000)
+SEED, MOVES = 2, 100_000_000  # of the shipped agent's training
+EARLY = (1_000_000, 8_000_000)
 SIDE, GAMES = 10, 50
 
 

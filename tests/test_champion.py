@@ -181,7 +181,7 @@ def test_a_board_with_other_walls_is_refused(name):
         load_agent(name, game=Pillar())
 
 
-@pytest.mark.parametrize("name", ["lanes"])
+@pytest.mark.parametrize("name", ["champion", "lanes"])
 @pytest.mark.parametrize(("width", "height"), [(8, 8), (7, 8), (8, 7), (9, 9)])
 def test_odd_sides_cost_at_most_the_last_cell(name, width, height):
     outcomes = play_games(load_agent(name), (Game(width, height, seed) for seed in range(10)))
