@@ -14,7 +14,7 @@ import numpy as np
 import snakekit as kit
 from DQN import DQNAgent
 
-GAMES = 600
+GAMES = 400
 SPEED = 0
 BOARD_WIDTH = 10
 BOARD_HEIGHT = 10
