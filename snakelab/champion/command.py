@@ -29,7 +29,8 @@ def train_champion(flags: argparse.Namespace) -> int:
     about = {"kind": "champion", "senses": list(senses)}
 
     with open_folder(flags, settings, CHAMPION_FILE, about) as (folder, stop):
-        history = folder.history = {"steps": 0, "seconds": 0.0, "periods": [], "tally": {}} | folder.history
+        folder.history = {"steps": 0, "seconds": 0.0, "periods": [], "tally": {}, **folder.history}
+        history = folder.history
         length = f"{settings.steps:,} moves" if settings.steps else f"{settings.minutes:g} minutes"
         title = f"Training for {length}, with seed {settings.seed} and the features {settings.senses!r}"
         say(f"{title}.")
