@@ -16,10 +16,10 @@ import snakekit as kit
 from DQN import DQNAgent
 
 LEARNING_RATE = 0.03  # share of the TD error that one update corrects
-GAMMA = 0.7
 EPSILON_START = 1.0  # one row learns nothing from another, so every move must be tried in every state
 EPSILON_GAMES = 40
-MEMORY_SIZE = 3000
+MEMORY_SIZE = 4000
+REPLAY_SAMPLES = 4000  # an update is cheap here, so every remembered move is replayed
 
 
 class TableAgent(DQNAgent):

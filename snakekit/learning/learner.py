@@ -239,7 +239,8 @@ class Learner:
 
     def _run_loop(self, loop: _Loop, graph: Graph, batches: int) -> list[float]:
         loop.table[0, 0] = batches
-        loss, *q_values = memoryview(graph([loop.tensor])).tolist()
+        numbers: Any = memoryview(graph([loop.tensor]))
+        loss, *q_values = numbers.tolist()
         self._credit += batches
         self._loss += loss
         self._updates += batches * loop.has_loss
