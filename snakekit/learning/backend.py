@@ -48,11 +48,16 @@ def load_tensorflow() -> None:
 @functools.cache
 def load_tensorflow_for_good() -> None:
     """For a process of our own. Python then spares itself a second of searching TensorFlow's objects for garbage."""
+    # Keras imports these if it can, for sound files and galleries, which takes another second.
+    unused: Any = dict.fromkeys({"scipy.signal", "matplotlib.pyplot"} - sys.modules.keys())
+    sys.modules.update(unused)
     gc.disable()
     try:
         load_tensorflow()
         gc.freeze()
     finally:
+        for name in unused:
+            del sys.modules[name]
         gc.enable()
 
 

@@ -40,7 +40,7 @@ class _Loop:
         self._update, self._size, self._shape, self.predict = update, size, shape, predict
         self.table, self.tensor = shared_array((1 + size * max(1, _MOVES_PER_CALL // size), row_width(shape)))
         self.moves, self.asked = self.table[1:], self.table[0, 1 : 1 + math.prod(shape)]
-        self.has_loss = False
+        self.has_loss, self.next_state = False, columns(shape)[3]
 
     def __call__(self, table: Any) -> Any:
         def one_batch(number: Any, total: Any) -> tuple[Any, Any]:
@@ -57,6 +57,17 @@ class _Loop:
         return tf.concat([[total], self.predict(state)[0]], axis=0) if self.predict else total[None]
 
 
+class _Live(NamedTuple):
+    """All that a live move needs, looked up once."""
+
+    update: Update
+    loop: _Loop
+    graph: Graph
+    watch: Watch
+    row: np.ndarray
+    looks_ahead: bool
+
+
 class Learner:
     """Calls an agent's methods for it, and gives what plain Python would, sooner."""
 
@@ -69,7 +80,8 @@ class Learner:
         self._latest: _Traced | None = None  # of the last call of a @compiled method
         self._predict: tuple[Update, Watch] | None = None  # once it is known to give equal answers to equal questions
         self._foreseen: tuple[bytes, int, list[float]] = (b"", 0, [])
-        self._is_in_game = self._are_layers_known = False
+        self._is_in_game = False
+        self._live: _Live | None = None
         self._may_look_ahead: bool | None = None
         self._loss, self._updates = 0.0, 0
         if agent and not agent.model.built:  # a subclass of keras.Model has no weights before its first call
@@ -82,15 +94,23 @@ class Learner:
 
     def run_one(self, update: Update, *move: Any) -> None:
         """Call `update` on a batch of this one move: state, action, reward, next state, done, and any more."""
-        if len(move) != len(Batch._fields) or not (compiled := self._compiled_loop(update, 1)):
-            self._run_plainly(update, [[field] for field in move])
-            return
-        loop, graph = compiled
-        pack(loop.moves[0], *move)
-        loop.asked[:] = np.asarray(move[3]).ravel()
+        live = self._live
+        if not live or live.update != update or len(move) != 5 or live.watch.changed_value():
+            if len(move) != 5 or not (compiled := self._compiled_loop(update, 1)):
+                self._live = None
+                self._run_plainly(update, [[field] for field in move])
+                return
+            loop, traced = compiled
+            looks_ahead = bool(self._predict and loop.predict == self._predict[0])
+            live = _Live(update, loop, *traced, loop.moves[0], looks_ahead)
+            # Looking at every layer costs a fifth of a move, so within a game of `train` it is done once.
+            self._live = live if self._is_in_game else None
+        loop, row = live.loop, live.row
+        pack(row, *move)
+        loop.asked[:] = row[loop.next_state]
         # The next move needs these Q-values, and a second call would cost almost as much as this one.
-        q_values = self._run_loop(loop, graph, 1)
-        if self._predict and loop.predict == self._predict[0]:
+        q_values = self._run_loop(loop, live.graph, 1)
+        if live.looks_ahead:
             self._foreseen = loop.asked.tobytes(), activity(), q_values
 
     def run(self, update: Update, moves: Sequence[Any], batch_size: int = 1) -> None:
@@ -101,7 +121,7 @@ class Learner:
             and len(moves) == len(Batch._fields)
             and (compiled := self._compiled_loop(update, batch_size))
         ):
-            loop, graph = compiled
+            loop, (graph, _) = compiled
             while batches := min(count - done, len(loop.moves)) // batch_size:
                 taken = batches * batch_size
                 for place, field in zip(columns(self._agent.state_shape), moves, strict=True):
@@ -145,7 +165,7 @@ class Learner:
         try:
             yield
         finally:
-            self._is_in_game = self._are_layers_known = False
+            self._is_in_game, self._live = False, None
 
     def record(self, loss: Any) -> None:
         """Count the loss of one update toward learning.csv."""
@@ -203,24 +223,22 @@ class Learner:
     def _suits_xla(self) -> bool:
         return len(self._agent.state_shape) == 1  # on a CPU, its convolutions take three times as long
 
-    def _compiled_loop(self, update: Update, size: int) -> tuple[_Loop, Graph] | None:
+    def _compiled_loop(self, update: Update, size: int) -> tuple[_Loop, _Traced] | None:
         if not self._agent.settings.compile or _name_of(update) in self._plain or tf.config.functions_run_eagerly():
             return None
         traced, has_changed = self._traced.get(key := (update, size)), self._has_read_what_changed(update, size)
         if has_changed and _name_of(update) in self._plain:
             return None
-        # Looking at every layer costs a tenth of a move, so within a game of `train` it is done once.
-        if not traced or has_changed or (not self._are_layers_known and traced.watch.have_layers_changed()):
+        if not traced or has_changed or traced.watch.have_layers_changed():
             predict = self._predict[0] if self._predict and self._is_in_game and size == 1 else None
             loop = self._loops[key] = _Loop(update, size, self._agent.state_shape, predict)
             traced = self._trace(key, update, [predict], loop, [tf.TensorSpec(loop.table.shape)], self._suits_xla)
-        self._are_layers_known = self._is_in_game
-        return (self._loops[key], traced.graph) if traced else None
+        return (self._loops[key], traced) if traced else None
 
     def _trace(
         self, key: Hashable, code: Update, used: list[Any], function: Update, specs: list[Any], use_xla: bool
     ) -> _Traced | None:
-        self._credit -= _CALLS_PER_TRACE
+        self._credit, self._live = self._credit - _CALLS_PER_TRACE, None
         watch = Watch(self._agent)
         try:
             if self._credit < 0:
@@ -244,7 +262,8 @@ class Learner:
         self._credit += batches
         self._loss += loss
         self._updates += batches * loop.has_loss
-        _check_finite(loss, q_values)
+        if not math.isfinite(loss + sum(q_values)):
+            _check_finite(loss, q_values)
         return q_values
 
 

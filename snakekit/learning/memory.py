@@ -62,7 +62,8 @@ class Memory:
 
     def add(self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool) -> None:
         self.added += 1
-        pack(self.rows[(self.added - 1) % self.size], state, action, reward, next_state, done)
+        rows = self._rows if self.added <= len(self._rows) else self.rows
+        pack(rows[(self.added - 1) % self.size], state, action, reward, next_state, done)
 
     def sample(self, most: int, random: np.random.Generator) -> np.ndarray:
         """Up to `most` rows in random order, none of them twice."""

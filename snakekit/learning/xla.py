@@ -97,13 +97,13 @@ class Graph:
     def _direct_call(self) -> Callable[[list[Any]], Any]:
         """Skip tf.function's checks, which cost more than the call."""
         from tensorflow.python.eager.context import context
-        from tensorflow.python.eager.execute import quick_execute
+        from tensorflow.python.pywrap_tfe import TFE_Py_Execute
 
         if not tf.is_tensor(self._traced.structured_outputs):
             return lambda tensors: self._traced(*tensors)
-        name, runtime = _machine_code.setdefault(self.digest, self._traced).name, context()
+        name, runtime = _machine_code.setdefault(self.digest, self._traced).name, context()._handle
         captured = self._traced.captured_inputs
-        return lambda tensors: quick_execute(name, 1, tensors + captured, None, runtime)[0]
+        return lambda tensors: TFE_Py_Execute(runtime, "", name, tensors + captured, None, 1)[0]
 
 
 class XlaFunction:
@@ -138,6 +138,6 @@ def activity() -> int:
 @functools.cache
 def _insides() -> tuple[Callable[[], bool], Callable[[], int]]:
     from tensorflow.python.eager.record import could_possibly_record
-    from tensorflow.python.framework.ops import uid
+    from tensorflow.python.pywrap_tfe import TFE_Py_UID
 
-    return could_possibly_record, uid
+    return could_possibly_record, TFE_Py_UID

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import inspect
 import sys
 from collections import Counter
@@ -142,6 +143,8 @@ def _say_progress(records: list[GameRecord], games: int) -> None:
 def _sum_up(folder: RunFolder, agent: Any, settings: Any) -> None:
     from snakekit.display.plots import plot_learning, plot_run
 
+    if _is_the_program():
+        gc.freeze()  # or Python searches Matplotlib's objects for garbage as it exits
     records, learning = folder.history["records"], folder.history["learning"]
     say()
     if scores := [record.score for record in records]:
