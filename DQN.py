@@ -135,10 +135,10 @@ class DQNAgent(kit.BaseAgent):
         only if it can be traced, two traces agree, it doesn't print or stop at a breakpoint, it changes no attribute
         or global, and those that it reads never change. Otherwise it runs as it is, and one line says why.
         """
-        best_next = tf.reduce_max(self.predict(next_state), axis=1)
-        target = tf.where(tf.cast(done, tf.bool), reward, reward + self.gamma * best_next)
-        is_taken = tf.one_hot(action, len(kit.ACTIONS), True, False)
-        wanted = tf.where(is_taken, target[:, None], self.predict(state))  # the other two outputs should stay
+        action, reward, done = action[:, None], reward[:, None], done[:, None]  # as columns, beside the Q-values
+        best_next = tf.reduce_max(self.predict(next_state), axis=1, keepdims=True)
+        target = reward + self.gamma * (1 - done) * best_next
+        wanted = tf.where(action == kit.ACTIONS, target, self.predict(state))  # the other two outputs should stay
         return self.gradient_step(state, wanted)
 
     @kit.compiled

@@ -129,19 +129,19 @@ def measure_scale() -> list[list[str]]:
 
 
 def measure_study() -> list[list[str]]:
-    return _one_worker_against_two("learning-rate --seeds 2", turns=(2, 1, 2))
+    return _one_worker_against_two("learning-rate --seeds 1", turns=(2, 1))
 
 
 def _one_worker_against_two(command: str, turns: tuple[int, ...]) -> list[list[str]]:
     """They take turns, so that a change in the machine's speed hits both alike."""
-    rows = [[f"`study {command}`", "Time", "Processor time", "A worker's memory after a fifth", "At its peak"]]
+    rows = [[f"`study {command}`", "Time", "Processor time", "A worker's memory after a quarter", "At its peak"]]
     seconds: dict[int, list[float]] = {1: [], 2: []}
     for jobs in turns:
         with tempfile.TemporaryDirectory() as folder:
             study = _watch("-m", "snakelab", "study", *command.split(), "--jobs", str(jobs), "--out", folder)
             arrivals = sorted(file.stat().st_mtime for file in Path(folder, "results").glob("*.json"))
         seconds[jobs].append(study.seconds)
-        moments = arrivals[len(arrivals) // 5 - 1], arrivals[-1]
+        moments = arrivals[len(arrivals) // 4 - 1], arrivals[-1]
         memory = (f"{study.megabytes.loc[:moment].max():.0f} MB" for moment in moments)
         rows.append([f"`--jobs {jobs}`", f"{study.seconds:.0f} s", f"{study.processor_seconds:.0f} s", *memory])
     speed_up = statistics.fmean(seconds[1]) / statistics.fmean(seconds[2])

@@ -12,7 +12,7 @@ from snakekit.console import UserError, say
 from snakekit.learning.backend import tf
 from snakekit.learning.memory import Batch, columns, pack, row_width
 from snakekit.learning.watch import Doubt, Watch
-from snakekit.learning.xla import Graph, activity, is_tape_recording, shared_array
+from snakekit.learning.xla import Graph, activity, is_tape_recording, shared_array, to_tensor
 from snakekit.source import is_as_shipped
 
 _MOVES_PER_CALL = 128
@@ -170,7 +170,7 @@ class Learner:
     def record(self, loss: Any) -> None:
         """Count the loss of one update toward learning.csv."""
         if _is_loss(loss):
-            self._loss += (mean := loss if type(loss) is float else float(np.mean(loss)))
+            self._loss += (mean := loss if type(loss) is float else float(np.asarray(loss).mean()))
             self._updates += 1
             _check_finite(mean, ())
 
@@ -279,7 +279,7 @@ def _as_tensor(value: Any) -> Any:
     if not isinstance(value, np.ndarray | np.floating | float | list):
         return value
     array = np.asarray(value)
-    return tf.constant(np.array(array, np.float32 if array.dtype.kind == "f" else None))
+    return to_tensor(np.array(array, np.float32 if array.dtype.kind == "f" else None))
 
 
 def _check_finite(loss: float, q_values: Sequence[float]) -> None:

@@ -2,8 +2,10 @@
 
 import functools
 import hashlib
+import itertools
 import math
 from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -126,18 +128,29 @@ def shared_array(shape: tuple[int, ...]) -> tuple[np.ndarray, Any]:
     return array, tf.experimental.dlpack.from_dlpack(array.__dlpack__())
 
 
+def to_tensor(array: np.ndarray) -> Any:
+    return _insides().to_tensor(array)
+
+
 def is_tape_recording() -> bool:
-    return _insides()[0]()
+    return _insides().is_tape_recording()
 
 
 def activity() -> int:
     """A number that rises by one with each call, and by more if TensorFlow has made a tensor in between."""
-    return _insides()[1]()
+    return _insides().activity()
 
 
 @functools.cache
-def _insides() -> tuple[Callable[[], bool], Callable[[], int]]:
-    from tensorflow.python.eager.record import could_possibly_record
-    from tensorflow.python.pywrap_tfe import TFE_Py_UID
-
-    return could_possibly_record, TFE_Py_UID
+def _insides() -> SimpleNamespace:
+    try:
+        from tensorflow.python.eager.record import could_possibly_record
+        from tensorflow.python.framework.ops import EagerTensor
+        from tensorflow.python.pywrap_tfe import TFE_Py_UID
+    except ImportError:  # a newer TensorFlow has moved them: these answers are slow, but safe
+        say("This TensorFlow is newer than the project, so an update that is not compiled is very slow.")
+        counter = itertools.count(step=2)
+        return SimpleNamespace(to_tensor=tf.constant, is_tape_recording=lambda: True, activity=counter.__next__)
+    return SimpleNamespace(
+        to_tensor=lambda array: EagerTensor(array, ""), is_tape_recording=could_possibly_record, activity=TFE_Py_UID
+    )
