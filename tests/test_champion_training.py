@@ -29,6 +29,8 @@ from snakelab.champion.settings import FIRST_LANES, SENSE_NAMES, ChampionSetting
 from snakelab.cli import main
 from snakelab.measure import play_games, summarise
 
+pytestmark = pytest.mark.slow
+
 SHORT = ["champion", "--steps", "250000", "--seed", "3"]
 
 
@@ -89,7 +91,6 @@ def test_minutes_end_the_training_and_fewer_senses_give_fewer_inputs():
     assert load_agent(folder).act(Game.from_position(4, 4, [(3, 0)], (1, 0), (0, 0))) == 1
 
 
-@pytest.mark.slow
 def test_a_view_trains_and_resumes_to_the_same_result(monkeypatch):
     command = ["champion", "--senses", "view", "--steps", "200000", "--seed", "1", "--out"]
     assert main([*command, "whole"]) == 0
@@ -100,7 +101,6 @@ def test_a_view_trains_and_resumes_to_the_same_result(monkeypatch):
     assert read_network(Path("whole", "agent.keras")).senses == list(SENSE_NAMES["view"])
 
 
-@pytest.mark.slow
 def test_an_older_folder_resumes_with_its_own_lanes():
     shutil.copytree(PROJECT / "tests" / "data" / "format-1" / "champion", "older")
     assert main(["champion", "--resume", "older"]) == 0
