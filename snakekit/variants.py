@@ -207,7 +207,7 @@ def _class_for(
     module.__file__, sys.modules[module.__name__] = str(path), module
     with _importing_from(roots, files) as imported:
         _run_file(path, module)
-    own = [value for value in vars(module).values() if isinstance(value, type) and value.__module__ == module.__name__]
+    own = _classes_defined_in(module)
     agent = _the_one([kind for kind in own if issubclass(kind, BaseAgent)], path, "agent")
     games = [kind for kind in own if hasattr(kind, "step") and hasattr(kind, "danger")]
     if not agent:
@@ -259,6 +259,10 @@ def _run_file(path: Path, module: ModuleType) -> None:
         raise UserError(f"{last.filename}, line {last.lineno}: {cause}. Fix that line.") from None
 
 
+def _classes_defined_in(module: ModuleType) -> list[type]:
+    return [kind for kind in vars(module).values() if isinstance(kind, type) and kind.__module__ == module.__name__]
+
+
 def _the_one(classes: list[type], path: Path, what: str) -> Any:
     if len(names := {kind.__name__ for kind in classes}) > 1:
         found = [node for node in parsed(path.read_bytes()).body if getattr(node, "name", "") in names]
@@ -269,7 +273,7 @@ def _the_one(classes: list[type], path: Path, what: str) -> Any:
 
 def _fields_of(module: Any, plain: Any) -> dict[str, tuple[Any, Any]]:
     """The type and the field of each setting that a file has a constant for, or declares in a settings class."""
-    own = [kind for kind in vars(module).values() if isinstance(kind, type) and kind.__module__ == module.__name__]
+    own = _classes_defined_in(module)
     declared = {name: kind for kind in own if issubclass(kind, Checked) for name in kind.names()}
     values = {name: kind.default_of(name) for name, kind in declared.items()}
     constants = filter(None, map(constant_in, parsed(Path(module.__file__).read_bytes()).body))

@@ -99,8 +99,8 @@ def player_of(agent: Any) -> Agent:
     return player
 
 
-def shipped_variant_of(path: Path) -> str | None:
-    name = read_about(path)[0].get("settings", {}).get("variant")
+def _shipped_variant_in(about: dict[str, Any]) -> str | None:
+    name = about.get("settings", {}).get("variant")
     return name if name in shipped_names() else None
 
 
@@ -130,7 +130,7 @@ def load_trained(path: Path, game: Game | None, variant: str | None, saved_code:
 def _codes(path: Path, about: dict[str, Any], variant: str | None, saved_code: bool) -> Iterator[Callable[[], Any]]:
     if saved_code and (path.parent / CODE_FOLDER).is_dir():
         yield lambda: Settings.with_saved_code(path.parent, None, about.get("main_file", ""), with_game=False)
-    for name in dict.fromkeys([*filter(None, (variant, shipped_variant_of(path))), None]):
+    for name in dict.fromkeys([*filter(None, (variant, _shipped_variant_in(about))), None]):
         yield lambda name=name: Settings.with_variant(name)  # type: ignore[misc]
 
 
@@ -158,7 +158,7 @@ def _with_code(
         player.estimates_return = getattr(network, "activations", ()) is not None  # else a softmax may be missing
         return player
     agent = new_agent(settings)
-    is_shipped = settings.variant and settings.variant == shipped_variant_of(path)  # which a release may reword
+    is_shipped = settings.variant and settings.variant == _shipped_variant_in(about)  # which a release may reword
     if about.get("chooses") and not is_shipped and about["chooses"] != digest_of_methods(type(agent), CHOOSING):
         raise UserError(f"{path} chooses its moves with code of its own, which this agent class does not have.")
     if attributes:
