@@ -82,7 +82,7 @@ class DQNAgent(kit.BaseAgent):
 
     def set_reward(self, game: kit.GameView) -> float:
         """The reward for the move just made. Starving is a time-out, not a crash, and costs nothing."""
-        if game.ending in ("wall", "self"):
+        if game.crashed:
             return self.settings.crash_reward
         if game.player.just_ate:
             return self.settings.food_reward

@@ -55,7 +55,7 @@ class Settings(AgentSettings, kit.WithVariant):
         return self.epsilon_start * (1 - games_finished / self.epsilon_games)
 
     def get_state(self, game: "Game") -> object:
-        return (self.agent_class or DQNAgent).get_state(game)
+        return self.state_seen_by(self.agent_class or DQNAgent, game)
 
 
 class Player:
@@ -103,6 +103,10 @@ class Food:
 class Game:
     """One game of Snake, in cells. It knows no pixels, window or network."""
 
+    endings: tuple[str, ...] = ("wall", "self", "starved", "won")  # reports list these, and any other that occurs
+    crashes: tuple[str, ...] = ("wall", "self")  # these cost CRASH_REWARD
+    time_outs: tuple[str, ...] = ("starved",)  # these only cut a game short
+
     def __init__(
         self,
         width: int = 20,
@@ -120,7 +124,7 @@ class Game:
         self.score = 0
         self.steps = 0
         self.hunger = 0  # moves since the last meal
-        self.ending: str | None = None  # later "wall", "self", "starved" or "won"
+        self.ending: str | None = None  # until the game is over
         self.grow_share = grow_share
         self.grow_limit = grow_limit
         self.place_food()
@@ -144,8 +148,16 @@ class Game:
 
     @property
     def done(self) -> bool:
-        """For the learning rule: no more reward can follow. Starving only cuts a game short, so loop on `ending`."""
-        return self.ending in ("wall", "self", "won")
+        """For the learning rule: no more reward can follow. A time-out is not `done`, so loop on `ending`."""
+        return bool(self.ending) and self.ending not in self.time_outs
+
+    @property
+    def crashed(self) -> bool:
+        return self.ending in self.crashes
+
+    def things_to_draw(self) -> dict[kit.Cell, str]:
+        """What else the window and recordings show: a colour for each cell, such as {(3, 4): "purple"}."""
+        return {}
 
     def is_wall(self, cell: kit.Cell) -> bool:
         """The one test for walls: moves, the danger bits, the food and the window all follow it."""

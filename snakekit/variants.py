@@ -78,6 +78,9 @@ class WithVariant(Checked):
     def get_state(self, game: Any) -> Any:
         raise NotImplementedError
 
+    def state_seen_by(self, agent_class: Any, game: Any) -> Any:
+        return agent_class.get_state(game)
+
     def new_game(self, seed: int | str | None = None) -> Any:
         raise NotImplementedError
 

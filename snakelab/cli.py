@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from snakeClass import Settings
-from snakekit.console import Parser, exit_code_of, say
+from snakekit.console import Parser, UserError, exit_code_of, say
 from snakekit.learning.backend import load_tensorflow
 from snakekit.limits import Limits
 from snakekit.run.flow import add_folder_flags
@@ -25,6 +25,10 @@ _EXAMPLES = {
     "record": ["reference --out snake.gif --seconds 10"],
     "play": ["--speed 6"],
     "plot": ["runs/first runs/second old-log.txt --out rates.png"],
+    "check": ["", "mine.py --json", "course/04_q_table.py --hint"],
+    "course": ["--start course", "course"],
+    "grade": ["hand-ins/* --out marks.csv"],
+    "verify": ["runs/my-run --saved-code"],
     "study": ["learning-rate --seeds 10", "sweep --vary gamma=0.5,0.9,0.99 --seeds 5 --out studies/gamma"],
     "tune": ["--trials 60 --out studies/tune"],
     "champion": ["--minutes 5 --seed 1 --out runs/champion", "--resume runs/champion"],
@@ -87,7 +91,36 @@ def _play(flags: argparse.Namespace) -> int:
 def _plot(flags: argparse.Namespace) -> None:
     from snakelab.commands.plot import compare
 
-    compare(flags.runs, flags.out, flags.labels)
+    compare(flags.runs, flags.out, flags.labels, flags.title)
+
+
+def _check(flags: argparse.Namespace) -> int:
+    from snakelab.checks.command import check
+    from snakelab.course.student import check_exercise, is_exercise
+
+    if flags.file and is_exercise(flags.file):
+        return check_exercise(Path(flags.file), flags.json, flags.hint)
+    if flags.hint:
+        raise UserError("Only the course's exercises have hints. Name one, or leave out --hint.")
+    return check(flags.file, flags.json, flags.seed)
+
+
+def _course(flags: argparse.Namespace) -> int:
+    from snakelab.course.student import show_progress, start
+
+    return start(flags.folder) if flags.start else show_progress(flags.folder)
+
+
+def _grade(flags: argparse.Namespace) -> int:
+    from snakelab.course.grading import grade
+
+    return grade([Path(name) for name in expand_wildcards(flags.hand_ins)], flags.json, flags.out, flags.seconds)
+
+
+def _verify(flags: argparse.Namespace) -> int:
+    from snakelab.commands.verify import verify
+
+    return verify(flags.folder, flags.saved_code, getattr(flags, "variant", None))
 
 
 def _study(flags: argparse.Namespace) -> int:
@@ -133,6 +166,7 @@ def _parser(kind: Any, varied: Sequence[Any]) -> Parser:
         return sub
 
     _add_playing_commands(command)
+    _add_course_commands(command)
     _add_study_commands(command)
     champion = command("champion", _champion, "train a second kind of agent, which fills the board")
     add_folder_flags(champion)
@@ -173,9 +207,33 @@ def _add_playing_commands(command: Callable[..., Any]) -> None:
         sub.add_argument("--saved-code", action="store_true", help="run the copy of the code in each run folder")
 
     plot = command("plot", _plot, "draw several runs' curves in one figure")
-    plot.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a run folder, scores.csv or console log")
+    plot.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a run or study folder, CSV file or log")
     plot.add_argument("--out", type=Path, metavar="FILE", help="a new .png, .svg or .pdf [comparison.png]")
     plot.add_argument("--labels", nargs="+", metavar="TEXT", help="a label for each run [what sets it apart]")
+    plot.add_argument("--title", metavar="TEXT", help="the figure's title [what it shows]")
+
+
+def _add_course_commands(command: Callable[..., Any]) -> None:
+    check = command("check", _check, "find out what is wrong with a learner or an exercise")
+    check.add_argument("file", nargs="?", metavar="FILE", help="a variant or an exercise [the two scripts]")
+    check.add_argument("--hint", action="store_true", help="for an exercise: give a hint")
+    check.add_argument("--json", action="store_true", help="print only an object")
+    check.add_argument("--seed", **_number(0, 1_000_000, 0, "decides the first weights and the games [0]"))
+
+    course = command("course", _course, "write the learner yourself, in ten exercises")
+    course.add_argument("folder", type=Path, metavar="DIR", help="the folder with your exercises")
+    course.add_argument("--start", action="store_true", help="copy the exercises there; no file is overwritten")
+
+    grade = command("grade", _grade, "mark the exercises that students hand in; this runs their code, in no sandbox")
+    grade.add_argument("hand_ins", nargs="+", metavar="DIR", help="a folder or a zip for each student")
+    grade.add_argument("--json", action="store_true", help="print a list, with an entry for each student")
+    grade.add_argument("--out", type=Path, metavar="FILE.csv", help="also write the table to this new file")
+    grade.add_argument("--seconds", **_number(1, 3600, None, "time limit for one exercise [it depends on which]"))
+
+    verify = command("verify", _verify, "train a run again, and compare its scores and its agent")
+    verify.add_argument("folder", type=Path, metavar="RUN", help="a run folder")
+    verify.add_argument("--saved-code", action="store_true", help="run the copy of the code in that folder")
+    verify.add_argument("--variant", default=argparse.SUPPRESS, metavar="FILE", help="run this variant's code")
 
 
 def _add_study_commands(command: Callable[..., Any]) -> None:
