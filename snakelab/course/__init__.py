@@ -1,0 +1,1 @@
+"""The course: checking its exercises, and grading them."""
