@@ -27,7 +27,9 @@ _MOST_RUNS = 20
 Curve = dict[int, int]  # score by game
 
 
-def compare(runs: Sequence[Path], out: Path | None, labels: Sequence[str] | None = None) -> None:
+def compare(
+    runs: Sequence[Path], out: Path | None, labels: Sequence[str] | None = None, title: str | None = None
+) -> None:
     runs = [Path(name) for name in expand_wildcards(map(str, runs))]
     if labels and len(labels) != len(runs):
         raise UserError(
@@ -41,7 +43,7 @@ def compare(runs: Sequence[Path], out: Path | None, labels: Sequence[str] | None
     labels = [labels[place] for place in curves] if labels else labels_of([runs[place] for place in curves])
     out = out or _unused_name()
     check_new_file(out)
-    _draw(list(curves.values()), labels, out)
+    _draw(list(curves.values()), labels, out, title)
 
     for curve, label in zip(curves.values(), labels, strict=True):
         late = list(curve.values())[-LATE_GAMES:]
@@ -74,7 +76,7 @@ def _curves(runs: Sequence[Path]) -> dict[int, Curve]:
     return curves
 
 
-def _draw(curves: Sequence[Curve], labels: Sequence[str], out: Path) -> None:
+def _draw(curves: Sequence[Curve], labels: Sequence[str], out: Path, title: str | None) -> None:
     with figure_saved_as(out) as figure:
         axes, lines = figure.subplots(), []
         for place, curve in enumerate(curves):
@@ -83,7 +85,7 @@ def _draw(curves: Sequence[Curve], labels: Sequence[str], out: Path) -> None:
             places, means = rolling_mean(scores)
             lines += axes.plot([games[at] for at in places], means, linewidth=2.5, **look)
         set_game_axes(axes, [max(curve) for curve in curves])
-        figure.suptitle(f"Score in each game, and {rolling_words(max(map(len, curves)))}", fontweight="bold")
+        figure.suptitle(title or f"Score in each game, and {rolling_words(max(map(len, curves)))}", fontweight="bold")
         add_legend(figure, lines, labels)
 
 
