@@ -1,0 +1,93 @@
+"""What a check found, and how that is shown: as text, as JSON and as an exit code."""
+
+import inspect
+import json
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from snakekit.console import say
+
+Status = Literal["tick", "fault", "note", "not checked", "error"]
+
+_MARKS = {"tick": "[ok]", "note": "[note]", "not checked": "[not checked]", "fault": "[FAULT]", "error": "[ERROR]"}
+_JSON_KEYS = {"fault": "faults", "tick": "passed", "note": "notes", "not checked": "not_checked", "error": "errors"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    status: Status
+    kind: str  # the kind of fault that was found or looked for, such as "done"
+    message: str
+
+
+def tick(kind: str, message: str) -> Finding:
+    """It was tested for this kind of fault, and is sound."""
+    return Finding("tick", kind, message)
+
+
+def fault(kind: str, message: str) -> Finding:
+    return Finding("fault", kind, message)
+
+
+def note(kind: str, message: str) -> Finding:
+    """A departure from the textbook that may well be meant."""
+    return Finding("note", kind, message)
+
+
+def not_checked(kind: str, reason: str) -> Finding:
+    return Finding("not checked", kind, reason)
+
+
+def error(message: str) -> Finding:
+    """The code raised an exception, hung or ended its process, so the check could not finish."""
+    return Finding("error", "error", message)
+
+
+def place_of(owner: object, name: str = "") -> str:
+    """As in "`update`, mine.py line 14": for a method of a class or an object, or without a name for a function."""
+    function = inspect.unwrap(getattr(owner, name) if name else owner)  # type: ignore[arg-type]
+    code = getattr(function, "__code__", None)
+    if not code:
+        return f"`{name}`"
+    return f"`{name or code.co_name}`, {Path(code.co_filename).name} line {code.co_firstlineno}"
+
+
+def exit_code(findings: Sequence[Finding]) -> int:
+    """0: no fault. 1: faults. 2: it could not be checked."""
+    statuses = {finding.status for finding in findings}
+    if "error" in statuses:
+        return 2
+    return 1 if "fault" in statuses else 0
+
+
+def as_object(findings: Sequence[Finding]) -> dict[str, list[dict[str, str]]]:
+    """The JSON form. Each list keeps the order of the findings."""
+    return {
+        key: [{"kind": finding.kind, "message": finding.message} for finding in findings if finding.status == status]
+        for status, key in _JSON_KEYS.items()
+    }
+
+
+def as_text(finding: Finding) -> str:
+    """The first line of a message is wrapped. Any others, such as a table's, stay as they are."""
+    first, *others = finding.message.split("\n")
+    label = "" if finding.status in ("tick", "error") else f"{finding.kind}: "
+    wrapped = textwrap.fill(f"{_MARKS[finding.status]} {label}{first}", 100, subsequent_indent="     ")
+    return "\n     ".join([wrapped, *others])
+
+
+def report(findings: Sequence[Finding], as_json: bool) -> int:
+    """Print the findings, with the faults last where the eye lands, and return the exit code."""
+    if as_json:
+        say(json.dumps(as_object(findings), indent=2))
+        return exit_code(findings)
+    for status in _MARKS:
+        for finding in findings:
+            if finding.status == status:
+                if status in ("fault", "error"):
+                    say()
+                say(as_text(finding))
+    return exit_code(findings)
