@@ -1,14 +1,18 @@
 """The agent: what it sees, what it is rewarded for, its network, and how it learns."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 import snakekit as kit
 
-keras, tf = kit.keras, kit.tf  # as `import keras, tensorflow as tf`, but loaded at first use
+if TYPE_CHECKING:
+    from keras import Model
+
+keras = kit.keras  # as `import keras`, but loaded at first use
+tf = kit.tf  # the same for `import tensorflow as tf`, should your edit need it
 
 # Edit these to experiment. Each is also a flag: python snakeClass.py --learning-rate 0.0001
 LEARNING_RATE = 0.0005  # size of Adam's steps; the study tried 0.01, 0.001, 0.0005 and 0.0001
@@ -21,7 +25,7 @@ OUTPUT_ACTIVATION = "softmax"  # "softmax" as in the study, or "linear", which c
 REPLAY_SAMPLES = 1000  # remembered moves to learn from again after each game
 BATCH_SIZE = 1  # remembered moves in each replay update; the study's is 1
 MEMORY_SIZE = 200_000  # moves in the replay buffer; the oldest are forgotten first
-COMPILE = True  # False runs `update` as plain Python: the same to within rounding, but slower
+COMPILE = True  # while `update` is unedited, a compiled twin of it saves time; False never uses the twin
 
 __all__ = ["AgentSettings", "DQNAgent"]
 
@@ -53,12 +57,12 @@ class DQNAgent(kit.BaseAgent):
         self.inputs = int(np.prod(self.state_shape))
         self.memory = kit.Memory(self.settings.memory_size, self.state_shape)  # the replay buffer
         self.random = np.random.default_rng(seed)
-        kit.seed_keras(int(self.random.integers(2**31)))
-
-        self.model = self.network()
-        self.optimizer = keras.optimizers.Adam(self.settings.learning_rate)
         self.gamma = self.settings.gamma  # you can set this, and self.learning_rate, at any time
-        self.learner = kit.Learner(self)  # calls `update` and `predict` for us, compiled if it can
+
+        kit.seed_keras(int(self.random.integers(2**31)))
+        self.model = self.network()
+        if not self.model.compiled:  # a variant's network() may have chosen its own optimiser and loss
+            self.model.compile(optimizer=keras.optimizers.Adam(self.settings.learning_rate), loss="mse")
 
     @staticmethod
     def get_state(game: kit.GameView) -> np.ndarray:
@@ -88,7 +92,7 @@ class DQNAgent(kit.BaseAgent):
             return self.settings.food_reward
         return 0
 
-    def network(self) -> Any:
+    def network(self) -> "Model":
         """A Keras model from a state to one Q-value for each action: straight, right, left."""
         model = keras.Sequential([keras.Input(self.state_shape)], name="snake")
         if len(self.state_shape) > 1:
@@ -101,7 +105,7 @@ class DQNAgent(kit.BaseAgent):
 
     def q_values(self, state: ArrayLike) -> list[float]:
         """The network's three outputs for a state."""
-        return self.learner.ask(self.predict, state)  # self.predict([state])[0], as a list
+        return self.model.predict_on_batch(np.array([state], np.float32))[0].tolist()
 
     def choose_action(self, state: ArrayLike, epsilon: float) -> int:
         """Epsilon-greedy: a random move with probability `epsilon`, else the move with the highest Q-value."""
@@ -114,7 +118,7 @@ class DQNAgent(kit.BaseAgent):
         self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
     ) -> None:
         """Learn from the move just made: one `update`."""
-        self.learner.run_one(self.update, state, action, reward, next_state, done)
+        kit.update_once(self, state, action, reward, next_state, done)
 
     def remember(self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool) -> None:
         """Keep the move for replay."""
@@ -123,35 +127,20 @@ class DQNAgent(kit.BaseAgent):
     def replay_new(self) -> None:
         """Learn again from remembered moves: one `update` for each BATCH_SIZE of them, one after another."""
         moves = self.memory.draw(self.settings.replay_samples, self.random)
-        self.learner.run(self.update, moves, self.settings.batch_size)
+        kit.update_in_batches(self, moves, self.settings.batch_size)
 
-    def update(self, state: Any, action: Any, reward: Any, next_state: Any, done: Any) -> Any:
+    def update(
+        self, state: np.ndarray, action: np.ndarray, reward: np.ndarray, next_state: np.ndarray, done: np.ndarray
+    ) -> float:
         """The learning rule: one step that moves Q(state, action) toward the Bellman target. Returns the loss.
 
             target = reward                                  after a crash or a win
             target = reward + gamma · max Q(next_state)      otherwise
 
-        Each argument is an array with one entry for each move in the batch. Write any Python here. It is compiled
-        only if it can be traced, two traces agree, it doesn't print or stop at a breakpoint, it changes no attribute
-        or global, and those that it reads never change. Otherwise it runs as it is, and one line says why.
+        Each argument has one entry for each move in the batch.
         """
-        action, reward, done = action[:, None], reward[:, None], done[:, None]  # as columns, beside the Q-values
-        best_next = tf.reduce_max(self.predict(next_state), axis=1, keepdims=True)
+        best_next = self.model.predict_on_batch(next_state).max(axis=1)
         target = reward + self.gamma * (1 - done) * best_next
-        wanted = tf.where(action == kit.ACTIONS, target, self.predict(state))  # the other two outputs should stay
-        return self.gradient_step(state, wanted)
-
-    @kit.compiled
-    def predict(self, states: Any) -> Any:
-        """The forward pass: three Q-values for each state in a batch."""
-        return self.model(states)
-
-    @kit.compiled
-    def gradient_step(self, states: Any, wanted: Any) -> Any:
-        """Change the weights a little, so that the outputs for these states come nearer to the wanted ones."""
-        with tf.GradientTape() as tape:
-            outputs = self.model(states, training=True)  # only this pass has dropout
-            loss = tf.reduce_mean(tf.square(outputs - wanted)) + sum(self.model.losses)
-        weights = self.model.trainable_variables
-        self.optimizer.apply(tape.gradient(loss, weights), weights)
-        return loss
+        wanted = self.model.predict_on_batch(state)  # the outputs for the moves not made should stay as they are
+        wanted[np.arange(len(action)), action] = target
+        return self.model.train_on_batch(state, wanted)

@@ -16,7 +16,7 @@ BOARD_WIDTH = 20  # in cells
 BOARD_HEIGHT = 20  # in cells
 SEED = None  # a whole number repeats a run exactly; None draws one and prints it
 WEIGHTS = None  # a saved agent to start from, such as "reference" or "runs/my-run"
-WARM_UP_GAMES = 100  # from a saved agent, the learning rate rises from 0.1% of its value over so many games
+WARM_UP_GAMES = None  # games over which a saved agent's learning rate rises; None: 100, but 0 in your own programs
 EPSILON_START = 0.4  # chance of a random move in the first game
 EPSILON_GAMES = 80  # games over which that chance falls to zero
 GROW_SHARE = None  # the board grows when the snake fills more than this share, such as 0.1; None: never
@@ -37,7 +37,7 @@ class Settings(AgentSettings, kit.WithVariant):
     board_height: int = kit.setting(BOARD_HEIGHT, ge=4, le=200)
     seed: int | None = kit.setting(SEED, ge=0, le=2**32 - 1)
     weights: str | None = kit.setting(WEIGHTS)
-    warm_up_games: int = kit.setting(WARM_UP_GAMES, ge=0, le=1_000_000)
+    warm_up_games: int | None = kit.setting(WARM_UP_GAMES, ge=0, le=1_000_000)
     epsilon_start: float = kit.setting(EPSILON_START, ge=0, le=1)
     epsilon_games: int = kit.setting(EPSILON_GAMES, ge=0, le=1_000_000)
     grow_share: float | None = kit.setting(GROW_SHARE, gt=0, le=1)
@@ -241,26 +241,38 @@ def train(
         window.start_game(number, epsilon)
 
         state = agent.get_state(game)
-        with agent.learner.looking_ahead():  # each update also brings the next Q-values, which saves a call
-            while not game.ending:
-                action = agent.choose_action(state, epsilon)
-                window.show(game, state, agent.q_values(state), action)
-                game.step(action)
+        while not game.ending:
+            action = agent.choose_action(state, epsilon)
+            window.show(game, state, agent.q_values(state), action)
+            game.step(action)
 
-                reward = agent.set_reward(game)
-                next_state = agent.get_state(game)
+            reward = agent.set_reward(game)
+            next_state = agent.get_state(game)
+            with window.showing_update(agent, state, action, reward, next_state, game.done):
                 agent.train_short_memory(state, action, reward, next_state, game.done)
-                agent.remember(state, action, reward, next_state, game.done)
-                state = next_state
+            agent.remember(state, action, reward, next_state, game.done)
+            state = next_state
 
         window.end_game(game)
         window.wait_for(agent.replay_new)  # runs the replay while the window keeps answering
         yield kit.GameRecord(number, game.score, game.steps, game.ending, epsilon)
 
 
+@kit.command  # turns a mistake into one message
 def main(arguments: Sequence[str] | None = None) -> int:
     """Do what `python snakeClass.py ARGUMENTS` does, and return its exit code."""
-    return kit.run_script(Settings, new_agent, train, arguments)
+    with (
+        kit.open_run(Settings, new_agent, arguments) as run,  # the settings, the agent, and a folder in runs/
+        run.open_window() as window,  # pygame draws the board and the panel
+    ):
+        for record in train(run.agent, run.settings, window, run.games_finished):
+            run.add(record)  # prints the score, and now and then saves a checkpoint
+            if run.is_stopped:
+                break
+        window.wait_for(run.save)
+        window.wait_for(run.plot_and_sum_up)  # seaborn and Matplotlib draw the score curve
+        window.show_picture(run.curve)
+    return run.exit_code
 
 
 if __name__ == "__main__":

@@ -3,18 +3,20 @@
 import snakekit.installation  # noqa: F401  (first, because it checks that the rest can load)
 from snakekit.display.base_window import BaseWindow
 from snakekit.game_view import ACTIONS, LEFT, RIGHT, STRAIGHT, Cell, GameView, State, check_position, named_state
-from snakekit.learning.agent import BaseAgent, compiled
 from snakekit.learning.backend import keras, seed_keras, tf
-from snakekit.learning.learner import Learner
 from snakekit.learning.memory import Batch, Memory
+from snakekit.learning.updates import record_loss, update_in_batches, update_once
+from snakekit.old_programs import AgentWithOldNames as BaseAgent
+from snakekit.old_programs import Learner, compiled, run_script
 from snakekit.run.scores import GameRecord
 from snakekit.run.starting_agent import start_from_saved, warm_up
-from snakekit.run.training import run_script
+from snakekit.run.training import command, open_run
 from snakekit.settings import Checked, setting
 from snakekit.variants import Count, Share, WithVariant
 
 __all__ = [
     "ACTIONS", "LEFT", "RIGHT", "STRAIGHT", "BaseAgent", "BaseWindow", "Batch", "Cell", "Checked", "Count",
-    "GameRecord", "GameView", "Learner", "Memory", "Share", "State", "WithVariant", "check_position", "compiled",
-    "keras", "named_state", "run_script", "seed_keras", "setting", "start_from_saved", "tf", "warm_up",
+    "GameRecord", "GameView", "Learner", "Memory", "Share", "State", "WithVariant", "check_position", "command",
+    "compiled", "keras", "named_state", "open_run", "record_loss", "run_script", "seed_keras", "setting",
+    "start_from_saved", "tf", "update_in_batches", "update_once", "warm_up",
 ]  # fmt: skip

@@ -11,13 +11,7 @@ from typing import Any
 
 Files = Mapping[str, bytes]  # by a relative path, written with /
 
-CHOOSING = ("act", "choose_action", "q_values", "predict")
 _OURS = ("snakekit", "snakelab", "snakeClass")
-# DQN.py's own methods, as `digest_of_methods` sees them. A test holds these true.
-_AS_SHIPPED = {
-    CHOOSING: "8e7ea31b4e4a9a28",
-    ("train_short_memory", "remember"): "153c9de4d6387568",
-}
 
 
 def own_files(start: Path, roots: Mapping[Path, str]) -> dict[str, bytes]:
@@ -116,27 +110,6 @@ def _fingerprint(files: tuple[tuple[str, bytes], ...], settings: tuple[str, ...]
     return hashlib.sha256(repr(sorted(meaning(dict(files), settings).items())).encode()).hexdigest()
 
 
-def digest_of_methods(kind: type, names: tuple[str, ...]) -> str:
-    """Of these methods in the class and its bases, snakekit's apart."""
-    bases = (base for base in kind.__mro__ if not base.__module__.startswith("snakekit"))
-    texts = [_text_of(method) for base in bases for method in filter(None, map(vars(base).get, names))]
-    return hashlib.sha256(repr(texts).encode()).hexdigest()[:16]
-
-
-def remember_methods(kind: type) -> None:
-    """Read them as the class is made: its file may be edited while a run goes on."""
-    for names in _AS_SHIPPED:
-        digest_of_methods(kind, names)
-
-
-@functools.cache
-def _text_of(method: Any) -> str:
-    try:
-        return ast.unparse(parsed(textwrap.dedent(inspect.getsource(inspect.unwrap(method)))))
-    except (OSError, TypeError):  # typed in at a prompt
-        return repr(method)
-
-
 def uses_only_settings(method: Any) -> bool:
     """Whether a method does nothing with its object but read `self.settings`."""
     try:
@@ -146,10 +119,3 @@ def uses_only_settings(method: Any) -> bool:
     own = next(iter(inspect.signature(method).parameters))
     uses = sum(isinstance(node, ast.Name) and node.id in (own, "super") for node in nodes)
     return uses == sum(isinstance(node, ast.Attribute) and ast.unparse(node) == f"{own}.settings" for node in nodes)
-
-
-def is_as_shipped(agent: Any, names: tuple[str, ...] | None = None) -> bool:
-    """Whether these methods of an agent are unedited. Without names: all that run between two moves."""
-    if names is None:
-        return all(is_as_shipped(agent, names) for names in _AS_SHIPPED)
-    return not vars(agent).keys() & names and digest_of_methods(type(agent), names) == _AS_SHIPPED[names]

@@ -2,6 +2,7 @@
 
 import signal
 import threading
+from collections.abc import Callable
 from types import FrameType
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ class StopRequest:
     def __init__(self) -> None:
         self.requested = False
         self.exit_code = 0
+        self.on_signal: Callable[[], None] = lambda: None  # called for the first
         self._old_handlers: dict[int, Any] = {}
 
     def __enter__(self) -> Self:
@@ -33,3 +35,4 @@ class StopRequest:
             raise KeyboardInterrupt
         self.requested = True
         self.exit_code = 128 + number
+        self.on_signal()

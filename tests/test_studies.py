@@ -30,7 +30,7 @@ from support import (
 
 from snakeClass import Settings
 from snakekit.console import UserError
-from snakekit.learning.learner import DivergedError
+from snakekit.learning.losses import DivergedError
 from snakelab.agents import load_agent
 from snakelab.cli import main
 from snakelab.studies import command, designs, job, runner

@@ -10,10 +10,10 @@ van Hasselt, Guez and Silver (2016), Deep reinforcement learning with double Q-l
 
 from typing import Any
 
+import numpy as np
+
 import snakekit as kit
 from DQN import DQNAgent
-
-tf = kit.tf
 
 # The steady settings of docs/variants.md. Five variants share them, so that only their ideas differ.
 OUTPUT_ACTIVATION = "linear"
@@ -34,17 +34,20 @@ class DoubleAgent(DQNAgent):
         self.moves_made = 0
 
     def train_short_memory(self, *move: Any) -> None:
-        # Counting and copying are plain Python. Keeping them out of `update` lets it be compiled.
         if self.moves_made % self.settings.sync_every == 0:
             self.target_model.set_weights(self.model.get_weights())
         self.moves_made += 1
         super().train_short_memory(*move)
 
-    def update(self, state: Any, action: Any, reward: Any, next_state: Any, done: Any) -> Any:
+    def update(
+        self, state: np.ndarray, action: np.ndarray, reward: np.ndarray, next_state: np.ndarray, done: np.ndarray
+    ) -> float:
         """target = reward + gamma · Q_target(next_state, the move that Q likes best there)"""
-        values = self.target_model(next_state)
-        chosen = tf.argmax(self.predict(next_state) if self.settings.double else values, axis=1)
-        target = reward + self.gamma * (1 - done) * tf.gather(values, chosen, batch_dims=1)
+        moves = np.arange(len(action))
+        values = self.target_model.predict_on_batch(next_state)
+        likings = self.model.predict_on_batch(next_state) if self.settings.double else values
+        target = reward + self.gamma * (1 - done) * values[moves, likings.argmax(axis=1)]
 
-        is_taken = tf.one_hot(action, len(kit.ACTIONS), True, False)
-        return self.gradient_step(state, tf.where(is_taken, target[:, None], self.predict(state)))
+        wanted = self.model.predict_on_batch(state)
+        wanted[moves, action] = target
+        return self.model.train_on_batch(state, wanted)

@@ -4,6 +4,9 @@ Most remembered moves are dull steps whose Q-values are right already. Here a mo
 its last TD error was, so the rare meals and crashes come up again and again. That would make them seem more common
 than they are, so each move's update is weighted down by as much as its chance was raised.
 
+This is the paper's proportional form, with two departures. The network also learns from each live move, as DQN.py's
+does, and there is no target network. So only the replay differs from the steady settings alone.
+
 Source: Schaul and others (2016), Prioritized experience replay.
 """
 
@@ -23,7 +26,8 @@ BATCH_SIZE = 32
 REPLAY_SAMPLES = 3200
 
 ALPHA: kit.Share = 0.6  # how much the TD error counts in the draw; 0 draws all moves alike
-BETA: kit.Share = 1.0  # how much of the draw's bias the weights undo; 1 is all of it
+BETA: kit.Share = 0.4  # how much of the draw's bias the weights undo in the first game; 1 is all of it
+BETA_GAMES: kit.Count = 150  # games over which that share rises to 1
 
 
 class PrioritizedAgent(DQNAgent):
@@ -31,6 +35,7 @@ class PrioritizedAgent(DQNAgent):
         super().__init__(*arguments, **named)
         self.priorities = np.zeros(self.memory.size)  # one for each place in the replay buffer
         self.highest = 1.0
+        self.games_finished = 0
 
     def remember(self, *move: Any) -> None:
         """A new move has no TD error yet. It gets the highest priority so far, so that it is soon drawn."""
@@ -42,7 +47,9 @@ class PrioritizedAgent(DQNAgent):
         priorities = self.priorities[: len(self.memory)]
         chances = priorities / priorities.sum()
         places = self.random.choice(len(chances), count, p=chances)
-        return places, (len(chances) * chances[places]) ** -self.settings.beta
+        beta = np.interp(self.games_finished, [0, self.settings.beta_games], [self.settings.beta, 1])
+        weights = (len(chances) * chances[places]) ** -beta
+        return places, weights / weights.max()  # over the batch, so that a weight only ever makes a step smaller
 
     def replay_new(self) -> None:
         size = self.settings.batch_size
@@ -50,11 +57,12 @@ class PrioritizedAgent(DQNAgent):
             places, weights = self.draw(size)
             state, action, reward, next_state, done = self.memory.batch(places)
 
-            target = reward + self.gamma * (1 - done) * np.max(self.predict(next_state), axis=1)
-            wanted = np.array(self.predict(state))
+            target = reward + self.gamma * (1 - done) * self.model.predict_on_batch(next_state).max(axis=1)
+            wanted = self.model.predict_on_batch(state)
             td_errors = target - wanted[range(size), action]
-            wanted[range(size), action] += weights * td_errors  # with a weight of 1, this is the target
-            self.learner.record(self.gradient_step(state, wanted))
+            wanted[range(size), action] = target
+            kit.record_loss(self, self.model.train_on_batch(state, wanted, sample_weight=weights))
 
             self.priorities[places] = (abs(td_errors) + 0.01) ** self.settings.alpha  # 0.01: never quite zero
             self.highest = max(self.highest, float(self.priorities[places].max()))
+        self.games_finished += 1

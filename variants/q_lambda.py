@@ -54,7 +54,7 @@ class QLambdaAgent(TableAgent):
             target = reward + gamma * future
             td_error = target - row[action]
             row[action] += rate * td_error
-            self.learner.record(td_error**2)
+            kit.record_loss(self, td_error**2)
             # What followed an exploring move says nothing about the policy, so the return is cut there.
             future = max(row) if has_explored else (1 - trace_decay) * max(row) + trace_decay * target
         self.games_finished += 1

@@ -75,7 +75,7 @@ class OldAgent(DQNAgent):
     def replay_new(self) -> None:
         """A memory that is small enough is replayed whole, and in its order."""
         if len(self.memory) <= self.settings.replay_samples:
-            self.learner.run(self.update, self.memory.batch(range(len(self.memory))), self.settings.batch_size)
+            kit.update_in_batches(self, self.memory.batch(range(len(self.memory))), self.settings.batch_size)
         else:
             super().replay_new()
         self.is_opening = True

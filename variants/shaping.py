@@ -37,4 +37,4 @@ class ShapingAgent(DQNAgent):
 
         before = self.potential(head_before, food_before)
         after = 0 if game.done else self.potential(head, food)  # a finished game must have no potential left
-        return super().set_reward(game) + self.settings.gamma * after - before
+        return super().set_reward(game) + self.gamma * after - before

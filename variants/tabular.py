@@ -37,7 +37,7 @@ class TableAgent(DQNAgent):
         row = self.q_values(state)
         td_error = float(target) - row[action]
         row[action] += self.settings.learning_rate * td_error
-        self.learner.record(td_error**2)
+        kit.record_loss(self, td_error**2)
 
     def replay_new(self) -> None:
         for move in zip(*self.memory.draw(self.settings.replay_samples, self.random), strict=True):

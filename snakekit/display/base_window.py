@@ -1,11 +1,15 @@
 """The window of a run that has none."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from snakekit.game_view import GameView
+
+_NOTHING = contextlib.nullcontext()
 
 
 class BaseWindow:
@@ -16,6 +20,15 @@ class BaseWindow:
 
     def show(self, game: GameView, state: ArrayLike, outputs: Sequence[float], action: int) -> None:
         """Show the move about to be made, and return when it is time to make it."""
+
+    def showing_update(
+        self, agent: Any, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
+    ) -> contextlib.AbstractContextManager[None]:
+        """Around the agent's learning from this move. While paused, the panel then shows its numbers."""
+        return _NOTHING
+
+    def show_exploration(self, name: str, value: float) -> None:
+        """For this game, show the agent's own number in place of epsilon."""
 
     def end_game(self, game: GameView) -> None:
         """The game has ended."""

@@ -1,50 +1,35 @@
-"""What DQNAgent inherits: values that stay changeable after compiling, and the @compiled mark."""
+"""What DQNAgent inherits: settings that can be replaced, quick calls for its models, and how it plays."""
 
-import functools
-import inspect
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from snakekit.game_view import GameView
-from snakekit.learning.backend import keras, tf
-from snakekit.learning.learner import Learner
-from snakekit.source import remember_methods
-
-
-def compiled(method: Callable[..., Any]) -> Callable[..., Any]:
-    """Mark a method of an agent that takes and gives tensors, so that it runs as machine code.
-
-    It is watched as `update` is, and traced again when something that it reads has changed.
-    """
-
-    @functools.wraps(method)
-    def call(agent: Any, *arguments: Any, **named: Any) -> Any:
-        if not tf.executing_eagerly():  # it becomes part of its caller's trace
-            return method(agent, *arguments, **named)
-        if named:
-            bound = inspect.signature(method).bind(agent, *arguments, **named)
-            bound.apply_defaults()
-            if bound.kwargs:
-                return method(agent, *arguments, **named)
-            arguments = bound.args[1:]
-        return agent.learner.call(method, arguments)
-
-    vars(call)["is_compiled"] = True
-    return call
+from snakekit.learning.backend import is_keras
+from snakekit.learning.quick_calls import speed_up
 
 
 class BaseAgent:
     model: Any
-    optimizer: Any
-    learner: Learner
+    gamma: float
     random: np.random.Generator
+    state_shape: tuple[int, ...]
     get_state: Callable[..., Any]
     choose_action: Callable[..., int]
 
-    def __init_subclass__(cls) -> None:
-        remember_methods(cls)
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if not isinstance(value, int | float) and name != "_settings":
+            speed_up(value, getattr(vars(self).get("_settings"), "batch_size", 1))
+        if name == "model" and is_keras(value, "Model") and not value.built and hasattr(self, "state_shape"):
+            value(np.zeros((1, *self.state_shape), np.float32))  # a subclass has no weights before its first call
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        """A copy's models are new ones."""
+        vars(self).update(attributes)
+        for value in attributes.values():
+            speed_up(value, getattr(attributes.get("_settings"), "batch_size", 1))
 
     @property
     def settings(self) -> Any:
@@ -53,52 +38,41 @@ class BaseAgent:
 
     @settings.setter
     def settings(self, new: Any) -> None:
-        old, self._settings = vars(self).get("_settings", new), new
+        old = vars(self).get("_settings", new)
+        self._settings = new
         for name in ("learning_rate", "gamma"):
-            if getattr(old, name) != getattr(new, name):
+            if getattr(old, name, None) != getattr(new, name, None):
                 setattr(self, name, getattr(new, name))
 
     @property
-    def gamma(self) -> Any:
-        """The discount. Compiled code reads it from a variable, so it can be set at any time."""
-        return self._gamma if tf.executing_eagerly() else self._gamma_variable
-
-    @gamma.setter
-    def gamma(self, value: float) -> None:
-        self._gamma = float(value)
-        if "_gamma_variable" not in vars(self):
-            self._gamma_variable = keras.Variable(self._gamma, trainable=False)
-        self._gamma_variable.assign(self._gamma)
-
-    @property
-    def learning_rate(self) -> Any:
-        """That of the optimiser. It can be set at any time."""
-        if not hasattr(self, "optimizer"):
-            return self.__dict__.get("_first_rate") or self.settings.learning_rate
-        rate = self.optimizer.learning_rate
-        return float(str(np.float32(rate.numpy()))) if tf.executing_eagerly() else rate  # 0.001, not 0.00100000005
+    def learning_rate(self) -> float:
+        """That of the model's optimiser. It can be set at any time."""
+        for optimizer in self._optimizers():
+            return float(str(np.float32(optimizer.learning_rate.numpy())))  # 0.001, not 0.00100000005
+        return self._first_rate if "_first_rate" in vars(self) else self.settings.learning_rate
 
     @learning_rate.setter
     def learning_rate(self, value: float) -> None:
-        if hasattr(self, "optimizer"):
-            self.optimizer.learning_rate = value
-        else:
+        for optimizer in self._optimizers():
+            optimizer.learning_rate = value
+        if not self._optimizers():
             self._first_rate = value
 
-    @functools.cached_property
-    def variables(self) -> list[Any]:
-        """Those of the model, then those of the optimiser, then gamma."""
-        return [*self.model.variables, *self.optimizer.variables, self._gamma_variable]
+    def _optimizers(self) -> list[Any]:
+        model = vars(self).get("model")
+        found = [vars(self).get("optimizer"), is_keras(model, "Model") and getattr(model, "optimizer", None)]
+        return [optimizer for optimizer in found if is_keras(optimizer, "Optimizer")]
 
     def act(self, game: GameView) -> int:
         """The move to make without exploring. Asking leaves the random numbers of the training as they were."""
         if "_random_in_play" not in vars(self):
             self._random_in_play = np.random.default_rng(0)
-        in_training, self.random = self.random, self._random_in_play
+        in_training = getattr(self, "random", None)
+        vars(self)["random"] = self._random_in_play
         try:
             return int(self.choose_action(self.get_state(game), 0.0))
         finally:
-            self.random = in_training
+            vars(self)["random"] = in_training
 
     def saved_model(self) -> Any:
         """The Keras model in the agent's file. Override it with one whose highest output is this agent's move."""

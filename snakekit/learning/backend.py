@@ -1,6 +1,5 @@
 """`tf` and `keras`, loaded at first use: the import takes seconds, which `--help` shouldn't pay."""
 
-import contextlib
 import functools
 import gc
 import importlib
@@ -9,13 +8,19 @@ import random
 import sys
 from typing import Any
 
+import numpy as np
+
 from snakekit.console import UserError, require_packages
 from snakekit.installation import advice_for_broken_tensorflow
 
+CPU = "/job:localhost/replica:0/task:0/device:CPU:0"
+
+# Set at once, so that a user's own `import keras` is quiet too.
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+
 # One thread: the networks are so small that handing work to a second thread costs more than the work.
 _ENVIRONMENT = {
-    "TF_CPP_MIN_LOG_LEVEL": "3",
-    "TF_ENABLE_ONEDNN_OPTS": "0",
     "TF_NUM_INTRAOP_THREADS": "1",
     "TF_NUM_INTEROP_THREADS": "1",
     # XLA then makes the whole update loop one piece of machine code, not a hundred small ones.
@@ -39,10 +44,17 @@ def load_tensorflow() -> None:
     if advice:
         raise UserError(advice)  # not chained to the error, which a study's worker could not send back
 
+    if keras.backend.backend() != "tensorflow":
+        raise UserError(
+            f"Keras was imported with the {keras.backend.backend()} backend, and this project needs TensorFlow. "
+            'Restart Python or the kernel, and set os.environ["KERAS_BACKEND"] = "tensorflow" before you import keras.'
+        )
     keras.config.set_floatx("float32")
     keras.config.set_dtype_policy("float32")
-    with contextlib.suppress(RuntimeError):  # too late if the caller has used TensorFlow already
+    try:
         tensorflow.config.set_visible_devices([], "GPU")  # one sample at a time is slower on a GPU
+    except RuntimeError:  # too late, since the caller has used TensorFlow already
+        tensorflow.device(CPU).__enter__()
 
 
 @functools.cache
@@ -63,11 +75,18 @@ def load_tensorflow_for_good() -> None:
 
 def seed_keras(seed: int) -> None:
     """Fix the first weights and the dropout of the layers that are built next."""
+    random.seed(seed)
+    np.random.seed(seed)
     keras.utils.set_random_seed(seed)
     # Keras draws each layer's seed from Python's global generator, and so do Dask's threads. Give it its own.
     drawer = sys.modules.get("keras.src.random.seed_generator")
     if hasattr(drawer, "python_random"):
         vars(drawer)["python_random"] = random.Random(seed)
+
+
+def is_keras(thing: object, kind: str) -> bool:
+    """Whether it is of the class `keras.<kind>`. Asking does not load Keras."""
+    return isinstance(thing, getattr(sys.modules.get("keras"), kind, ()))
 
 
 class _LazyModule:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from snakekit.game_view import GameView
 from snakekit.learning.backend import tf
 from snakekit.run.scores import GameRecord
 
@@ -24,32 +23,15 @@ class LearningRecord(NamedTuple):
     mean_q: float | None  # None if an edited loop shows nothing
 
 
-class Tally:
-    """Stands between the loop and its window, and adds up the Q-values that go by."""
-
-    def __init__(self, window: Any) -> None:
-        self._window = window
-        self._total, self._moves = 0.0, 0
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._window, name)
-
-    def show(self, game: GameView, state: Any, outputs: Sequence[float], action: int) -> None:
-        self._total += max(outputs)
-        self._moves += 1
-        self._window.show(game, state, outputs, action)
-
-    def take(self, game: int, loss: float | None) -> LearningRecord:
-        record = LearningRecord(game, loss, float(self._total) / self._moves if self._moves else None)
-        self._total, self._moves = 0.0, 0
-        return record
-
-
 class TensorBoard:
-    def __init__(self, folder: Path) -> None:
-        for file in folder.glob("events.out.tfevents.*"):  # a resumed run writes all its games again
+    def __init__(self, folder: Path, records: Sequence[GameRecord], learning: Sequence[LearningRecord]) -> None:
+        """A resumed run writes all its games again."""
+        for file in folder.glob("events.out.tfevents.*"):
             file.unlink()
         self._writer = tf.summary.create_file_writer(str(folder))
+        by_game = {row.game: row for row in learning}
+        for record in records:
+            self.add(record, by_game.get(record.game))
 
     def add(self, record: GameRecord, learning: LearningRecord | None) -> None:
         values = record._asdict() | (learning._asdict() if learning else {})
@@ -60,10 +42,10 @@ class TensorBoard:
         self._writer.flush()
 
 
-def verdict(records: Sequence[GameRecord], q_values: np.ndarray, settings: Any) -> str | None:
+def verdict(records: Sequence[GameRecord], q_values: np.ndarray, settings: Any, check: str | None = None) -> str | None:
     """One line on a run that has gone wrong. None for a healthy one, and for one that is too young to judge.
 
-    `q_values` has a row for each of some very different positions.
+    `q_values` has a row for each of some very different positions. `check` is the command for edited code.
     """
     span = max(_FEWEST_GAMES, len(records) // 20)
     if len(records) < span:
@@ -74,7 +56,7 @@ def verdict(records: Sequence[GameRecord], q_values: np.ndarray, settings: Any) 
     is_saturated = settings.output_activation == "softmax" and np.allclose(q_values.max(axis=1), 1, rtol=0, atol=1e-4)
     is_blind = np.allclose(q_values, q_values[0], rtol=0, atol=1e-6)
     faults = []
-    if records[-span].epsilon <= _LITTLE_EXPLORATION:
+    if settings.epsilon(len(records) - span) <= _LITTLE_EXPLORATION:
         if peak >= 2.5 * _POOR_SCORE and late < peak / 5:
             faults.append(f"has collapsed, from a mean score of {peak:.1f} to {late:.1f}")
         elif late < _POOR_SCORE:
@@ -90,7 +72,8 @@ def verdict(records: Sequence[GameRecord], q_values: np.ndarray, settings: Any) 
         return None
     if is_saturated:
         faults.append("has a saturated softmax, whose outputs no longer move")
-    return f"Verdict: the agent {'; it '.join(faults)}. {_advice(settings, is_saturated)}"
+    first = f"First look for a fault in the code, with: {check}\nIf there is none, try" if check else "Try"
+    return f"Verdict: the agent {'; it '.join(faults)}. {first} {_advice(settings, is_saturated)}."
 
 
 def _advice(settings: Any, is_saturated: bool) -> str:
@@ -101,4 +84,4 @@ def _advice(settings: Any, is_saturated: bool) -> str:
     if not 0.5 <= settings.gamma < 1:
         tries.append("a GAMMA near 0.9")
     tries.append('OUTPUT_ACTIVATION = "linear"' if is_saturated else "more GAMES")
-    return f"Try {', or '.join(tries)}."
+    return ", or ".join(tries)

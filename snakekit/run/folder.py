@@ -2,14 +2,16 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from snakekit.console import UserError, say
 from snakekit.settings import BEFORE_THEY_EXISTED, Checked
-from snakekit.storage.agent_files import AGENT_FILE, agent_file_content
-from snakekit.storage.checkpoint import CHECKPOINT_FILE, checkpoint_content, read_checkpoint, restore_state
+from snakekit.storage.agent_files import AGENT_FILE
+from snakekit.storage.checkpoint import CHECKPOINT_FILE, checkpoint_content, read_checkpoint
 from snakekit.storage.files import write_atomically
 
 MAY_CHANGE_ON_RESUME = ("games", "display", "speed", "compile")
@@ -37,18 +39,11 @@ class RunFolder:
     def announce(self) -> None:
         say(f"Saving to {self.path}. Loading TensorFlow...")
 
-    def restored(self, state: dict[str, Any], classes: Iterable[type] = ()) -> dict[str, Any]:
-        """Bring the things in `state` to where the checkpoint stands, and return all that it holds, by name."""
+    def restore_with(self, restore: Callable[[dict[str, Any], dict[str, np.ndarray], Path], object]) -> None:
+        """If there is a checkpoint, hand its state, its arrays and its path to `restore`."""
         if self.has_checkpoint:
-            state = restore_state(state, self._facts["state"], self._arrays, self._file, classes)
+            restore(self._facts["state"], self._arrays, self._file)
         self._arrays = {}
-        return state
-
-    def restore(self, state: dict[str, Any]) -> dict[str, Any]:
-        """As `restored`, and then the folder takes the present settings."""
-        state = self.restored(state)
-        self.save_settings()
-        return state
 
     def save_settings(self) -> None:
         self.settings.save(self._settings_file)
@@ -57,7 +52,7 @@ class RunFolder:
     def is_save_due(self) -> bool:
         return time.monotonic() >= self._save_due_at
 
-    def save(self, state: dict[str, Any], model: Any, attributes: bytes = b"") -> None:
+    def save(self, state: dict[str, Any], agent_file: Callable[[], bytes]) -> None:
         start = time.monotonic()
         facts = {"settings": self._fixed_settings(), "senses": self.about["senses"], "history": self.history}
         content, unheld = checkpoint_content(facts, state)
@@ -65,7 +60,7 @@ class RunFolder:
             say(f"A checkpoint cannot hold the {unheld[name]} in self.{name}, so a resumed run starts that anew.")
         self._unheld |= unheld
         write_atomically(self._file, content)
-        write_atomically(self.path / AGENT_FILE, agent_file_content(model, self.about, attributes))
+        write_atomically(self.path / AGENT_FILE, agent_file())
         now = time.monotonic()  # a large replay buffer is saved less often, so that saving takes a small share
         self._save_due_at = now + SECONDS_BETWEEN_CHECKPOINTS * max(1, 2 * (now - start))
 

@@ -1,7 +1,7 @@
 """scores.csv: a line for each game."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from snakekit.console import say
 from snakekit.storage.files import write_atomically
@@ -21,11 +21,11 @@ class GameRecord(NamedTuple):
 class GameTable:
     """A CSV file that grows with `rows`, and catches up if a spreadsheet held it for a while."""
 
-    def __init__(self, path: Path, columns: tuple[str, ...], rows: list[tuple]) -> None:
+    def __init__(self, path: Path, columns: tuple[str, ...], rows: list[Any]) -> None:
         self._path, self._rows = path, rows
         self._written = len(rows)
         self._is_held = False
-        write_atomically(path, "".join(map(_line, [columns, *rows])))
+        write_atomically(path, table_text(columns, rows))
 
     def add(self, row: tuple) -> None:
         self._rows.append(row)
@@ -37,6 +37,10 @@ class GameTable:
             if not self._is_held:
                 say(f"Another program holds {self._path.name}. It catches up once that lets go, or on --resume.")
             self._is_held = True
+
+
+def table_text(columns: tuple[str, ...], rows: list[Any]) -> str:
+    return "".join(map(_line, [columns, *rows]))
 
 
 def _line(row: tuple) -> str:

@@ -4,19 +4,24 @@ import contextlib
 from typing import Any
 
 from snakekit.console import UserError, say
+from snakekit.learning.agent import BaseAgent
 from snakekit.run.about import check_same_state, restore_attributes
+from snakekit.run.probes import plays_as_its_model
 from snakekit.settings import show
-from snakekit.source import CHOOSING, is_as_shipped
 from snakekit.storage.agent_files import find_agent_file, load_starting_weights, read_about, settings_from_agent
 
 _FIRST_SHARE = 0.001  # of the learning rate
+_USUAL_WARM_UP = 100  # games
 
 
 def with_starting_agent(settings: Any) -> Any:
     """Check the agent that WEIGHTS names, if any, and take the network's shape from it."""
     if not settings.weights:
         return settings
-    values, path = settings.values(), find_agent_file(settings.weights)
+    if settings.warm_up_games is None:
+        settings = settings.but(warm_up_games=_USUAL_WARM_UP)
+    values = settings.values()
+    path = find_agent_file(settings.weights)
     about, attributes = read_about(path)
     if attributes:
         from_file = {name: about["settings"][name] for name in ("hidden_layers", "output_activation")}
@@ -28,7 +33,7 @@ def with_starting_agent(settings: Any) -> Any:
     for name in ("hidden_layers", "output_activation"):
         if getattr(started, name) != values[name]:
             say(f"{name.upper()} is {show(from_file[name])}, as in that file, not {show(values[name])}.")
-    rise = f", and is reached after WARM_UP_GAMES, {settings.warm_up_games}" * bool(settings.warm_up_games)
+    rise = f", and is reached after WARM_UP_GAMES, {settings.warm_up_games}" if settings.warm_up_games else ""
     say(f"The learning rate is yours, {show(settings.learning_rate)}{rise}.")
     say(f"Exploration starts at {settings.epsilon(0):.0%} random moves; EPSILON_START sets that.")
     return started
@@ -42,14 +47,15 @@ def start_from_saved(agent: Any, settings: Any) -> None:
         load_starting_weights(agent.saved_model(), path)
         if agent.saved_model() is not agent.model:
             raise UserError(f"This variant cannot take its knowledge from the network in {path}. Set WEIGHTS to None.")
-    elif is_as_shipped(agent, CHOOSING):
+        return
+    was_plain = type(agent).saved_model is BaseAgent.saved_model and plays_as_its_model(agent, settings)
+    restore_attributes(agent, attributes, path)
+    if was_plain and plays_as_its_model(agent, settings):
         variant = about["settings"]["variant"] or "FILE.py"
         raise UserError(f"{path} keeps what it learned outside its network. To train it on, add --variant {variant}.")
-    else:
-        restore_attributes(agent, attributes, path)
 
 
-def warm_up(agent: Any, game: int, games: int) -> None:
+def warm_up(agent: Any, game: int, games: int | None) -> None:
     """Before each game: raise the learning rate by equal factors, from nearly nothing to its full value.
 
     A trained agent's best two Q-values often lie close together, and steps of full size swap them within a game.

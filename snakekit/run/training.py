@@ -2,41 +2,187 @@
 
 import argparse
 import contextlib
+import functools
 import gc
 import inspect
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from statistics import fmean
-from typing import Any
-
-import numpy as np
+from typing import Any, ParamSpec
 
 from snakekit.console import UserError, exit_code_of, say
 from snakekit.display.screen import open_window
 from snakekit.game_view import names_of
 from snakekit.learning.agent import BaseAgent
 from snakekit.learning.backend import load_tensorflow_for_good
-from snakekit.run import code_copy
-from snakekit.run.about import about_agent, attributes_to_keep, q_values_in_positions
-from snakekit.run.agent_state import AgentState
-from snakekit.run.diagnostics import LEARNING_FILE, LearningRecord, Tally, TensorBoard, verdict
+from snakekit.learning.losses import check_finite
+from snakekit.learning.updates import take_mean_loss
+from snakekit.run import code_copy, edited_files, summary
+from snakekit.run.about import AgentFile, check_three_actions
+from snakekit.run.diagnostics import LEARNING_FILE, LearningRecord, TensorBoard
 from snakekit.run.flow import open_folder, say_goodbye
 from snakekit.run.folder import RunFolder
-from snakekit.run.scores import LATE_GAMES, SCORES_FILE, GameRecord, GameTable
+from snakekit.run.onlooker import Onlooker
+from snakekit.run.origin import origin_of, starting_agent_of
+from snakekit.run.pace import Pace
+from snakekit.run.scores import SCORES_FILE, GameRecord, GameTable, table_text
 from snakekit.run.script_flags import notebook, read_flags
-from snakekit.settings import SETTINGS_FILE, describe
+from snakekit.settings import SETTINGS_FILE
+from snakekit.stopping import StopRequest
 from snakekit.storage.agent_files import why_unloadable
 
-_LONG_RUN, _FIRST_GAMES = 1000, 300  # in a long run, only the first games get a line each
-
-Train = Callable[..., Iterator[GameRecord]]
+P = ParamSpec("P")
 
 
-def run_script(kind: Any, new_agent: Callable[[Any], Any], train: Train, arguments: Sequence[str] | None) -> int:
-    """Run the script's settings class, agent and loop from the command line, and return the exit code."""
+def command(main: Callable[P, int]) -> Callable[P, int]:
+    """Turn a command's mistakes and disk faults into one message and an exit code."""
+
+    @functools.wraps(main)
+    def run(*arguments: P.args, **named: P.kwargs) -> int:
+        return exit_code_of(lambda: main(*arguments, **named))
+
+    return run
+
+
+@contextlib.contextmanager
+def open_run(kind: Any, new_agent: Callable[[Any], Any], arguments: Sequence[str] | None) -> Iterator["Run"]:
+    """Read the flags over the constants, take a folder, and make the agent or bring it back from there."""
     with _known_as_snake_class(kind):
-        return exit_code_of(lambda: _run(*read_flags(kind, arguments), new_agent, train))
+        flags, settings = read_flags(kind, arguments)
+        about = {"senses": list(names_of(settings.first_state()))}
+        with open_folder(flags, settings, SETTINGS_FILE, about) as (folder, stop):
+            if flags.resume:
+                _announce_resume(settings, len(folder.history.get("records", [])), settings.given_in(flags))
+            say(summary.describe_run(settings))
+            folder.announce()
+            if _is_the_program():
+                load_tensorflow_for_good()
+            agent = new_agent(settings.but(weights=None) if folder.has_checkpoint else settings)
+            run = Run(agent, settings, folder, stop, flags)
+            try:
+                yield run
+            except KeyboardInterrupt:
+                run.say_goodbye()
+                raise
+    if run.games_finished and notebook():
+        from IPython.display import Image, display
+
+        display(Image(run.curve.read_bytes()))
+
+
+class Run:
+    """An agent in training, and its folder."""
+
+    def __init__(self, agent: Any, settings: Any, folder: RunFolder, stop: StopRequest, flags: argparse.Namespace):
+        self.agent = agent
+        self.settings = settings
+        self.curve = folder.path / "scores.png"
+        self._folder = folder
+        self._stop = stop
+        history = folder.history
+        self._records = history["records"] = [GameRecord(*row) for row in history.get("records", [])]
+        self._learning = history["learning"] = [LearningRecord(*row) for row in history.get("learning", [])]
+        self._games_saved = len(self._records)
+        check_three_actions(agent, settings)
+        self._agent_file = AgentFile(agent, settings)
+        self._take_up_folder()
+        self._warn_of_trouble_in_play()
+        self._scores_table = GameTable(folder.path / SCORES_FILE, GameRecord._fields, self._records)
+        self._learning_table = GameTable(folder.path / LEARNING_FILE, LearningRecord._fields, self._learning)
+        self._board = (
+            TensorBoard(folder.path / "tensorboard", self._records, self._learning) if flags.tensorboard else None
+        )
+        self._pace = Pace(agent, settings)
+        stop.on_signal = self._answer_signal
+
+    @property
+    def games_finished(self) -> int:
+        return len(self._records)
+
+    @property
+    def is_stopped(self) -> bool:
+        return self._stop.requested
+
+    @property
+    def exit_code(self) -> int:
+        return self._stop.exit_code
+
+    @contextlib.contextmanager
+    def open_window(self) -> Iterator[Any]:
+        scores = [record.score for record in self._records]
+        with open_window(self.settings.display, self.settings.speed, self._stop, scores, self.settings.games) as window:
+            self._onlooker = Onlooker(window, self.agent, self._pace)
+            yield self._onlooker
+
+    def add(self, record: GameRecord) -> None:
+        learned = LearningRecord(record.game, take_mean_loss(self.agent), self._onlooker.take_mean_q())
+        check_finite(learned.mean_q, self.agent)
+        if self._onlooker.own_exploration:
+            name, value = self._onlooker.own_exploration
+            record = record._replace(epsilon=value)
+            if not self._records:
+                say(f"The column `epsilon` of {SCORES_FILE} holds this agent's {name}.")
+        self._scores_table.add(record)
+        self._learning_table.add(learned)
+        if self._board:
+            self._board.add(record, learned)
+        if self._folder.is_save_due or self._pace.is_slow:
+            self.save()
+        summary.say_progress(self._records, self.settings.games)
+
+    def save(self) -> None:
+        self._folder.save(self._agent_file.state.to_save(), self._agent_file.content)
+        self._games_saved = len(self._records)
+
+    def plot_and_sum_up(self) -> None:
+        from snakekit.display.plots import plot_learning, plot_run
+
+        if _is_the_program():
+            gc.freeze()  # or Python searches Matplotlib's objects for garbage as it exits
+        if self._records:
+            plot_run([record.score for record in self._records], summary.settings_that_apply(self.settings), self.curve)
+        if self._learning:
+            games, losses, mean_qs = zip(*self._learning, strict=True)
+            plot_learning(games, losses, mean_qs, self._folder.path / "learning.png")
+        edited_files.note_files(self._folder.path)
+        summary.say_scores(self._records, self.agent, self.settings, can_be_probed=bool(self._agent_file.states))
+        self.say_goodbye()
+        summary.say_next_commands(self._folder.path, self.settings)
+
+    def say_goodbye(self) -> None:
+        games = self.settings.games
+        stopped = f"after game {self._games_saved} of {games}" if self._games_saved < games else None
+        as_script = sys.argv[0].endswith("snakeClass.py") and "-m" not in sys.orig_argv
+        program = [sys.argv[0]] if as_script else ["-m", "snakeClass"]
+        say_goodbye(self._folder, stopped, [*program, *self.settings.flags_for_code()])
+
+    def _take_up_folder(self) -> None:
+        folder = self._folder
+        changes = code_copy.changes_in_code(folder.path, self.settings) if folder.has_checkpoint else []
+        folder.restore_with(self._agent_file.state.restore)
+        if changes:
+            code_copy.keep_earlier_run(folder.path, changes)
+        tables = {SCORES_FILE: table_text(GameRecord._fields, self._records)}
+        tables[LEARNING_FILE] = table_text(LearningRecord._fields, self._learning)
+        edited_files.keep_edited_files(folder.path, tables)
+        origin = origin_of(self.settings) | ({} if folder.has_checkpoint else starting_agent_of(self.settings))
+        folder.history.setdefault("origins", {})[str(len(self._records) + 1)] = origin  # by the first game played so
+        folder.save_settings()
+        if changes or not folder.has_checkpoint:
+            self.save()
+        code_copy.update_copy(folder.path, self.settings)
+
+    def _warn_of_trouble_in_play(self) -> None:
+        agent = self.agent
+        if not self._agent_file.has_own_choice() and (warning := why_unloadable(agent.saved_model())):
+            say(f"{warning} Or play it with --saved-code.")
+        if len(inspect.signature(agent.choose_action).parameters) > 2 and type(agent).act is BaseAgent.act:
+            say("Warning: evaluation calls choose_action(state, 0), no more. To give it more, define act(self, game).")
+
+    def _answer_signal(self) -> None:
+        if self._pace.is_slow:  # each game is saved then, so only this one is lost
+            raise KeyboardInterrupt
+        with contextlib.suppress(RuntimeError):  # the signal came in the middle of a print
+            say("Stopping after this game. Press Ctrl-C again to quit at once.")
 
 
 @contextlib.contextmanager
@@ -52,115 +198,16 @@ def _known_as_snake_class(kind: Any) -> Iterator[None]:
             del sys.modules["snakeClass"]
 
 
-def _run(flags: argparse.Namespace, settings: Any, new_agent: Callable[[Any], Any], train: Train) -> int:
-    about = {"senses": list(names_of(settings.first_state()))}
-    with open_folder(flags, settings, SETTINGS_FILE, about) as (folder, stop):
-        records = folder.history["records"] = [GameRecord(*row) for row in folder.history.get("records", [])]
-        learning = folder.history["learning"] = [LearningRecord(*row) for row in folder.history.get("learning", [])]
-        if flags.resume:
-            _announce_resume(settings, len(records), settings.given_in(flags))
-        say(describe(settings.values()))
-        folder.announce()
-        if _is_the_program():
-            load_tensorflow_for_good()
-        agent = new_agent(settings.but(weights=None) if folder.has_checkpoint else settings)
-        save = _take_up(folder, agent, settings)
-        scores_table = GameTable(folder.path / SCORES_FILE, GameRecord._fields, records)
-        learning_table = GameTable(folder.path / LEARNING_FILE, LearningRecord._fields, learning)
-        if board := flags.tensorboard and TensorBoard(folder.path / "tensorboard"):
-            by_game = {row.game: row for row in learning}
-            for record in records:
-                board.add(record, by_game.get(record.game))
-        scores = [record.score for record in records]
-        with open_window(settings.display, settings.speed, stop, scores, settings.games) as window:
-            for record in train(agent, settings, tally := Tally(window), len(records)):
-                scores_table.add(record)
-                learning_table.add(tally.take(record.game, agent.learner.take_mean_loss()))
-                if board:
-                    board.add(record, learning[-1])
-                if folder.is_save_due:
-                    save()
-                _say_progress(records, settings.games)
-                if stop.requested:
-                    break
-            window.wait_for(save)
-            window.wait_for(lambda: _sum_up(folder, agent, settings))
-            window.show_picture(folder.path / "scores.png")
-    if records and notebook():
-        from IPython.display import Image, display
-
-        display(Image((folder.path / "scores.png").read_bytes()))
-    return stop.exit_code
-
-
 def _is_the_program() -> bool:
     return sys.argv[0].endswith("snakeClass.py") and "IPython" not in sys.modules
-
-
-def _take_up(folder: RunFolder, agent: Any, settings: Any) -> Callable[[], None]:
-    """Bring the agent to where the folder stands, and return the function that saves it there."""
-    folder.about, state = about_agent(agent, settings), AgentState(agent)
-    changes = code_copy.changes_in_code(folder.path, settings) if folder.has_checkpoint else []
-    state.take(folder.restored(state.to_fill(), state.classes()), is_code_the_same=not changes)
-    if changes:
-        code_copy.keep_earlier_run(folder.path, changes)
-    if not folder.about["chooses"] and (warning := why_unloadable(agent.saved_model())):
-        say(f"{warning} Or play it with --saved-code.")
-    if len(inspect.signature(agent.choose_action).parameters) > 2 and type(agent).act is BaseAgent.act:
-        say("Warning: evaluation calls choose_action(state, 0), with no more. To give it more, define act(self, game).")
-
-    def save() -> None:
-        folder.save(state.to_save(), agent.saved_model(), attributes_to_keep(agent, state))
-
-    folder.save_settings()
-    if changes or not folder.has_checkpoint:
-        save()
-    code_copy.update_copy(folder.path, settings)
-    return save
 
 
 def _announce_resume(settings: Any, played: int, given: dict[str, Any]) -> None:
     if settings.games < played:
         raise UserError(f"This run has played {played} games already. Give --games {played} or more.")
     say(f"Resuming after game {played}. The saved settings win over the constants in the scripts.")
-    if edited := [name.upper() for name in settings.unlike_constants() if name not in ("seed", *given)]:
+    edited = [name.upper() for name in settings.unlike_constants() if name not in ("seed", "warm_up_games", *given)]
+    if edited:
         say(f"They differ in {', '.join(edited)}. A resumed run takes only --games, --display, --speed and --compile.")
     if settings.games == played:
         say(f"All {played} games are played. To play more, add --games {2 * played}.")
-
-
-def _say_progress(records: list[GameRecord], games: int) -> None:
-    number, span = records[-1].game, 100 if games <= 20_000 else 1000
-    if games <= _LONG_RUN or number <= _FIRST_GAMES:
-        say(f"Game {number}      Score: {records[-1].score}")
-    elif number == _FIRST_GAMES + 1:
-        say(f"From here on, one line sums up {span} games. {SCORES_FILE} has them all.")
-    elif number % span == 0:
-        scores = [record.score for record in records[-span:]]
-        say(f"{number:,} of {games:,} played. The last {span}: mean {fmean(scores):.1f}, best {max(scores)}")
-
-
-def _sum_up(folder: RunFolder, agent: Any, settings: Any) -> None:
-    from snakekit.display.plots import plot_learning, plot_run
-
-    if _is_the_program():
-        gc.freeze()  # or Python searches Matplotlib's objects for garbage as it exits
-    records, learning = folder.history["records"], folder.history["learning"]
-    say()
-    if scores := [record.score for record in records]:
-        plot_run(scores, settings.values(), folder.path / "scores.png")
-        late = scores[-LATE_GAMES:]
-        endings = Counter(record.ending for record in records)
-        say(f"Lowest score: {min(scores)}   Best: {max(scores)}   Mean of the last {len(late)}: {fmean(late):.1f}")
-        say("Endings: " + ", ".join(f"{count} {ending}" for ending, count in endings.most_common()))
-    if learning:
-        games, losses, mean_qs = zip(*learning, strict=True)
-        plot_learning(games, losses, mean_qs, folder.path / "learning.png")
-    # There are no probes where get_state fails on made-up positions. Then only the scores are judged.
-    q_values = q_values_in_positions(agent, settings) if folder.about["probes"] else np.eye(3) / 2
-    if line := verdict(records, q_values, settings):
-        say(line)
-    as_script = sys.argv[0].endswith("snakeClass.py") and "-m" not in sys.orig_argv
-    program = [sys.argv[0]] if as_script else ["-m", "snakeClass"]
-    stopped = f"after game {len(scores)} of {settings.games}" if len(scores) < settings.games else None
-    say_goodbye(folder, stopped, [*program, *settings.flags_for_code()])

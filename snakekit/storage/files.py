@@ -12,7 +12,7 @@ from typing import Any
 
 from snakekit.console import UserError
 
-FORMAT_VERSION = 2  # of run folders, study folders and agent files
+FORMAT_VERSION = 3  # of run folders, study folders and agent files
 _LOCK_FILE = ".lock"
 _PARTIAL = ".partial"
 _LITTER = (".ds_store", "thumbs.db", "desktop.ini", ".ipynb_checkpoints", ".directory", ".gitkeep")

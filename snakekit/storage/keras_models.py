@@ -77,7 +77,7 @@ def load_weights_with_keras(model: Any, weights: bytes, saved: SavedWeights) -> 
 
 def members_of(model: Any) -> dict[str, bytes]:
     """What a .keras file of the model holds, in a form that Keras 3.5 and later open."""
-    with _scratch_folder() as folder:
+    with _scratch_folder() as folder, _without_training_state(model):
         try:
             model.save(folder / "model.keras")
         except (NotImplementedError, TypeError, ValueError, OSError):  # a user's layer that cannot describe itself
@@ -91,6 +91,18 @@ def members_of(model: Any) -> dict[str, bytes]:
         restore_repeated_layers(config, model)
     make_portable(config)
     return members | {CONFIG_MEMBER: json.dumps(config).encode()}
+
+
+@contextlib.contextmanager
+def _without_training_state(model: Any) -> Iterator[None]:
+    """The optimiser would triple the file, and a loss of the user's own would keep plain Keras from opening it."""
+    hidden = {"compiled": False, "optimizer": None}
+    kept = {name: vars(model).get(name) for name in hidden}
+    vars(model).update(hidden)
+    try:
+        yield
+    finally:
+        vars(model).update(kept)
 
 
 def _first_foreign(layer: Any) -> Any:

@@ -1,6 +1,7 @@
 """The `champion` command: train in a folder, until the time is up or the user stops it."""
 
 import argparse
+import functools
 import time
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,8 @@ import numpy as np
 from snakekit.console import UserError, python_command, say
 from snakekit.run.flow import open_folder, say_goodbye, settings_of_run
 from snakekit.run.folder import RunFolder
-from snakekit.storage.checkpoint import CHECKPOINT_FILE, read_checkpoint
+from snakekit.storage.agent_files import agent_file_content
+from snakekit.storage.checkpoint import CHECKPOINT_FILE, read_checkpoint, restore_state
 from snakelab.champion.arena import pack, unpack
 from snakelab.champion.progress import PERIODS, add_games, summary, write_report
 from snakelab.champion.recipes import recipe_for
@@ -41,12 +43,12 @@ def train_champion(flags: argparse.Namespace) -> int:
         folder.announce()
         trainer = Trainer(senses, recipe_for(senses), settings.seed)
         _restore(trainer, folder)
-        folder.save(_state(trainer), trainer.model)
+        _save(trainer, folder)
         while _progress(settings, history) < 1 and not stop.requested:
             _train_round(trainer, settings, history)
             if folder.is_save_due:
-                folder.save(_state(trainer), trainer.model)
-        folder.save(_state(trainer), trainer.model)
+                _save(trainer, folder)
+        _save(trainer, folder)
         write_report(folder.path, history["periods"], title)
 
     progress = _progress(settings, history)
@@ -77,8 +79,14 @@ def _state(trainer: Trainer) -> dict[str, Any]:
     return {"variables": trainer.variables, "random": trainer.random, "numbers": numbers, "bodies": bodies}
 
 
+def _save(trainer: Trainer, folder: RunFolder) -> None:
+    folder.save(_state(trainer), lambda: agent_file_content(trainer.model, folder.about))
+
+
 def _restore(trainer: Trainer, folder: RunFolder) -> None:
-    state = folder.restore(_state(trainer))
+    state = _state(trainer)
+    folder.restore_with(functools.partial(restore_state, state))
+    folder.save_settings()
     positions = unpack(state["numbers"], state["bodies"])
     if not np.array_equal(positions[["width", "height"]], trainer.positions[["width", "height"]]):
         raise UserError(f"{folder.path} was trained on other boards. Undo that edit, or start a new training.")

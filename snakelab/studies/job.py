@@ -12,14 +12,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import snakekit
 from DQN import DQNAgent
 from snakeClass import Settings, new_agent, train
 from snakekit.console import UserError
 from snakekit.learning.backend import load_tensorflow_for_good
-from snakekit.learning.learner import DivergedError
-from snakekit.run.about import whole_agent_file
-from snakekit.run.agent_state import AgentState
+from snakekit.learning.losses import DivergedError
+from snakekit.learning.updates import take_mean_loss
+from snakekit.run.about import AgentFile, check_three_actions
 from snakekit.source import fingerprint
 from snakelab.measure import play_games, summarise
 from snakelab.trained_agents import player_of
@@ -29,6 +31,7 @@ Result = dict[str, Any]
 
 # The plumbing that decides a run's result.
 _PLUMBING = ["snakekit/learning/*", "snakekit/storage/*", "snakekit/game_view", "snakekit/run/starting_agent"]
+_PLUMBING += ["snakekit/run/probes", "snakekit/old_programs"]
 _PLUMBING += ["snakelab/trained_agents", "snakelab/measure", "snakelab/studies/job"]
 _one_at_a_time = threading.Lock()  # Keras' seeds are global, and a Dask worker may have several threads
 
@@ -84,12 +87,14 @@ def run_job(job: Job) -> Result:
 def _train_and_play(job: Job) -> Result:
     settings = job.settings
     agent = _starting_agent(job)
-    state = AgentState(agent)
+    check_three_actions(agent, settings)
+    agent_file = AgentFile(agent, settings)
     began = time.process_time()
     records = list(train(agent, settings))
     seconds = time.process_time() - began
-    saved = whole_agent_file(agent, settings, state) if job.keep_agent else b""
-    player = player_of(agent)
+    take_mean_loss(agent)  # which refuses one that is not finite
+    saved = agent_file.content() if job.keep_agent else b""
+    player = player_of(agent, None if agent_file.has_own_choice() else np.shape(settings.first_state()))
 
     def play(board: Settings) -> dict[str, Any]:
         seeds = (f"greedy {settings.seed} {number}" for number in range(GREEDY_GAMES))

@@ -1,0 +1,133 @@
+"""Knowing an agent's code by what it does in a few fixed positions. Asking changes nothing in the agent."""
+
+import contextlib
+import copy
+import math
+import random
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from snakekit.game_view import ACTIONS, Cell
+from snakekit.learning.agent import BaseAgent
+from snakekit.learning.backend import is_keras
+from snakekit.learning.memory import Memory
+
+POSITIONS = 48
+MOST_VALUES = 64  # of one state; a larger one is folded into so many sums
+
+
+def states_in_positions(get_state: Callable[..., Any], settings: Any) -> list[Any]:
+    """The dangers and the state in each position. None at all if get_state fails there."""
+    probes = []
+    try:
+        with _own_random_numbers(seed=None):  # so that noise shows
+            for game in _positions(settings):
+                values = np.asarray(get_state(game), np.float32).ravel().astype(float)
+                if len(values) > MOST_VALUES:
+                    places = np.arange(len(values))
+                    values = np.bincount(places % MOST_VALUES, values * (1 + places // MOST_VALUES))
+                probes.append([[game.danger(action) for action in ACTIONS], values.round(6).tolist()])
+    except Exception:  # an edited Game may keep more than a position can be given
+        return []
+    return probes
+
+
+def q_values_in_positions(agent: Any, settings: Any) -> np.ndarray:
+    agent = _spare_copy(agent)
+    with _own_random_numbers(seed=0):
+        return np.array([agent.q_values(agent.get_state(game)) for game in _positions(settings)], float)
+
+
+def number_of_q_values(agent: Any, settings: Any) -> int:
+    agent = _spare_copy(agent)
+    with _own_random_numbers(seed=0):
+        return len(agent.q_values(agent.get_state(settings.new_game(0))))
+
+
+def moves_in_positions(agent: Any, settings: Any) -> list[int]:
+    """None at all if the agent fails there."""
+    agent = _spare_copy(agent)
+    try:
+        with _own_random_numbers(seed=0):
+            return [agent.act(game) for game in _positions(settings)]
+    except Exception:
+        return []
+
+
+def plays_as_its_model(agent: Any, settings: Any) -> bool:
+    """Whether its Q-values are the model's outputs, and its move is the highest of them. In any doubt, no."""
+    if type(agent).saved_model is not BaseAgent.saved_model:
+        return True  # that method promises it
+    if type(agent).act is not BaseAgent.act:
+        return False
+    spare = _spare_copy(agent)
+    try:
+        with _own_random_numbers(seed=0):
+            moves = [spare.act(game) for game in _positions(settings)]
+            states = np.array([spare.get_state(game) for game in _positions(settings)], np.float32)
+        outputs = np.concatenate([agent.model.predict_on_batch(state[None]) for state in states])
+        is_the_same = np.allclose(q_values_in_positions(agent, settings), outputs, rtol=1e-4, atol=1e-5)
+    except Exception:
+        return False
+    remembers = any(isinstance(new, int | float) and vars(agent).get(name) != new for name, new in vars(spare).items())
+    return is_the_same and not remembers and moves == outputs.argmax(axis=1).tolist()
+
+
+def _spare_copy(agent: Any) -> Any:
+    """It shares only what is slow or impossible to copy, such as the networks."""
+    spare = object.__new__(type(agent))
+    copies = {id(agent): spare}
+    for name, value in vars(agent).items():
+        vars(spare)[name] = value
+        is_shared = name == "memory" or isinstance(value, Memory) or is_keras(value, "Layer")
+        if not (is_shared or is_keras(value, "Optimizer") or name in ("_settings", "variables")):
+            with contextlib.suppress(Exception):
+                vars(spare)[name] = copy.deepcopy(value, copies)
+    vars(spare).pop("_random_in_play", None)
+    return spare
+
+
+@contextlib.contextmanager
+def _own_random_numbers(seed: int | None) -> Iterator[None]:
+    python_state = random.getstate()
+    numpy_state = np.random.get_state()
+    random.seed(seed)
+    np.random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
+
+
+def _positions(settings: Any) -> Iterator[Any]:
+    return (_position(settings, number) for number in range(POSITIONS))
+
+
+def _position(settings: Any, number: int) -> Any:
+    """Saved agents depend on these positions: never change them."""
+    game = settings.new_game(0)
+    draw = random.Random(number).random
+
+    def pick(options: list[Any]) -> Any:
+        return options[math.floor(draw() * len(options))]
+
+    def free_around(x: int, y: int) -> list[Cell]:
+        return [cell for cell in ((x + 1, y), (x, y + 1), (x - 1, y), (x, y - 1)) if cell in free]
+
+    free = dict.fromkeys((x, y) for x in range(game.width) for y in range(game.height))
+    body = [tuple(pick([0, 1, side // 2, side // 2, side - 1, side - 1]) for side in (game.width, game.height))]
+    del free[body[0]]
+    while len(body) < min(2 + number, game.width * game.height // 2) and free_around(*body[-1]):
+        body.append(pick(free_around(*body[-1])))
+        del free[body[-1]]
+    (x, y), (behind_x, behind_y) = body[:2]
+    game.player.body = body
+    game.player.cells = set(body)
+    game.player.heading = x - behind_x, y - behind_y
+    in_line = [cell for cell in free if cell[0] == x or cell[1] == y]
+    game.food.position = pick(in_line if in_line and number % 3 == 0 else list(free))
+    game.score = len(body) - 1
+    return game
