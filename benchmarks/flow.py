@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.without_hint import Trained
 from snakeClass import Game
 from snakekit.display.plots import figure_saved_as
+from snakekit.storage.network import DenseStack
 from snakelab.agents import Agent, load_agent
+from snakelab.champion.agent import Champion
 from snakelab.champion.recipes import VIEW
 from snakelab.champion.settings import SENSE_NAMES
 from snakelab.champion.trainer import Trainer
@@ -54,5 +55,7 @@ if __name__ == "__main__":
     for stop in EARLY:
         while made < stop:
             made += trainer.train_round(made / MOVES)[0]
-        flows[stop] = flow_of(Trained(trainer, GAMES))
+        network = DenseStack([layer.get_weights() for layer in trainer.model.layers], activations=None)
+        network.senses = list(trainer.senses)
+        flows[stop] = flow_of(Champion(network, Path(), Game()))
     draw(Path(sys.argv[1]), flows | {MOVES: flow_of(load_agent("champion-view"))})

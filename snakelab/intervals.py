@@ -1,12 +1,15 @@
 """Means and differences with their 95% intervals."""
 
+import functools
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 ENOUGH_RUNS = 5  # with fewer, an interval is too wide to tell anything, and a report shows the range
+
+Groups = Mapping[str, Collection[float]]  # each setting's scores, one for each run
 
 
 class Estimate(NamedTuple):
@@ -26,26 +29,46 @@ class Estimate(NamedTuple):
 
 def mean_of(values: Iterable[float]) -> Estimate:
     """Student's t interval."""
+    from scipy.special import stdtrit  # late, and not from scipy.stats, which takes a second to load
+
     mean, variance, count = _moments(values)
-    return Estimate(mean, _t_975(count - 1) * math.sqrt(variance))
+    return Estimate(mean, float(stdtrit(count - 1, 0.975)) * math.sqrt(variance / max(count, 1)))
 
 
-def difference_of(values: Iterable[float], others: Iterable[float]) -> Estimate:
-    """The first mean less the second, with Welch's interval."""
-    (mean, variance, count), (other_mean, other_variance, other_count) = _moments(values), _moments(others)
-    total = variance + other_variance
-    if not total > 0:
-        return Estimate(mean - other_mean, total)
-    freedom = total**2 / (variance**2 / (count - 1) + other_variance**2 / (other_count - 1))
-    return Estimate(mean - other_mean, _t_975(freedom) * math.sqrt(total))
+def leads_of(leader: str, groups: Groups) -> dict[str, Estimate]:
+    """Its mean less each other's. The intervals hold for all pairs at once, so it may be picked for its scores.
+
+    Each is the wider of two. Games and Howell's allows unequal variances; for two groups it is Welch's.
+    Tukey's pools the variances, and so is not fooled by a few runs that all learned, or all failed, by luck.
+    """
+    moments = {name: _moments(values) for name, values in groups.items()}
+    pooled_freedom = sum(each.runs - 1 for each in moments.values())
+    pooled = sum(each.variance * (each.runs - 1) for each in moments.values()) / max(pooled_freedom, 1)
+
+    def lead(first: _Moments, second: _Moments) -> Estimate:
+        if not pooled > 0:
+            return Estimate(first.mean - second.mean, pooled)
+        margin = _reach(len(groups), pooled_freedom) * math.sqrt(pooled / first.runs + pooled / second.runs)
+        if variance := first.variance / first.runs + second.variance / second.runs:
+            freedom = variance**2 / sum((each.variance / each.runs) ** 2 / (each.runs - 1) for each in (first, second))
+            margin = max(margin, _reach(len(groups), round(freedom, 2)) * math.sqrt(variance))
+        return Estimate(first.mean - second.mean, margin)
+
+    return {name: lead(moments[leader], other) for name, other in moments.items() if name != leader}
+
+
+def difference_of(values: Collection[float], others: Collection[float]) -> Estimate:
+    """The first mean less the second, where these two were chosen before any result was seen."""
+    return leads_of("first", {"first": values, "second": others})["second"]
 
 
 def spread_of(scores: Collection[float]) -> tuple[float, float]:
-    """From where to where a figure draws a mean: the range of a few runs, else the interval's part above zero."""
+    """From where to where a figure draws a mean: the range of a few runs, else the interval."""
     if len(scores) < ENOUGH_RUNS:
         return min(scores), max(scores)
     mean, margin = mean_of(scores)
-    return max(mean - margin, 0), mean + margin
+    least = 0 if min(scores) >= 0 else -math.inf  # only a game of one's own scores below zero
+    return max(mean - margin, least), mean + margin
 
 
 def mean_text(values: Collection[float], unit: str = "") -> str:
@@ -56,21 +79,31 @@ def mean_text(values: Collection[float], unit: str = "") -> str:
     return f"{mean_of(values).value:.1f}{unit}{span}"
 
 
-def runs_needed(values: Collection[float], others: Collection[float]) -> float:
-    """Runs of each that show a difference like theirs four times in five, by the normal approximation."""
-    (mean, variance, count), (other_mean, other_variance, other_count) = _moments(values), _moments(others)
-    return 7.85 * (variance * count + other_variance * other_count) / (mean - other_mean) ** 2 + 1
+def runs_needed(leader: str, other: str, groups: Groups) -> float:
+    """Runs of each with which `leads_of` shows a lead like this four times in five, by the normal approximation."""
+    moments = {name: _moments(values) for name, values in groups.items()}
+    pooled = sum(each.variance for each in moments.values()) / len(groups)
+    variance = max(moments[leader].variance + moments[other].variance, 2 * pooled)
+    standard_errors = _reach(len(groups), math.inf) + 0.84  # four fifths of a normal distribution lie below 0.84
+    return standard_errors**2 * variance / (moments[leader].mean - moments[other].mean) ** 2 + 1
 
 
-def _t_975(freedom: float) -> float:
-    """Where Student's t has 97.5% to its left."""
-    from scipy.special import stdtrit  # late, and not from scipy.stats, which takes a second to load
+@functools.cache
+def _reach(groups: int, freedom: float) -> float:
+    """Chance keeps the largest difference among so many means within this many standard errors, 95 times in 100."""
+    # SciPy's tukey_hsd gives the same, but takes a tenth of a second for each pair, and a sweep has thousands.
+    from statsmodels.stats.libqsturng import qsturng
 
-    return float(stdtrit(freedom, 0.975))
+    return float(qsturng(0.95, groups, freedom)) / math.sqrt(2)
 
 
-def _moments(values: Iterable[float]) -> tuple[float, float, int]:
-    """The mean, the variance of that mean, and the count."""
+class _Moments(NamedTuple):
+    mean: float
+    variance: float
+    runs: int
+
+
+def _moments(values: Iterable[float]) -> _Moments:
     array = np.fromiter(values, float)
     mean = float(array.mean()) if len(array) else math.nan
-    return mean, float(array.var(ddof=1)) / len(array) if len(array) > 1 else math.nan, len(array)
+    return _Moments(mean, float(array.var(ddof=1)) if len(array) > 1 else math.nan, len(array))

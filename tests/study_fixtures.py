@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from support import SWEEP, results_in
 
 from snakelab.cli import main
@@ -44,6 +45,12 @@ def planted(in_threads, monkeypatch):
     jobs = []
     monkeypatch.setattr(job, "_train_and_play", pretend)
     return jobs
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Build figures, but skip their rendering, which takes most of a planted study's time."""
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *arguments, **options: None)
 
 
 @pytest.fixture(scope="module")

@@ -6,32 +6,23 @@ import numpy as np
 import pytest
 from matplotlib import font_manager
 from PIL import Image
+from support import DATA
 
 from snakekit.display.plots import plot_learning, rolling_mean
 from snakekit.variants import write_copy
 from snakelab.cli import main
 from snakelab.commands import plot
-from snakelab.intervals import difference_of, mean_of
-
-
-def test_intervals_match_the_textbook():
-    from scipy import stats
-
-    for values in (range(2), range(3), range(10), range(100_000)):
-        assert mean_of(values).margin == pytest.approx(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values), 1e-5)
-    assert str(mean_of([4])) == "4.0"
-    low, high = stats.ttest_ind([1, 2, 6], [7, 8, 8, 9], equal_var=False).confidence_interval()
-    assert difference_of([1, 2, 6], [7, 8, 8, 9]) == pytest.approx((-5, (high - low) / 2))
+from snakelab.studies.saved_games import read_study
 
 
 @pytest.mark.slow
-def test_plot_labels_runs_by_the_settings_in_which_they_differ(finished_run, capsys):
+def test_plot_labels_runs_by_the_settings_in_which_they_differ(capsys):
     def run_with(name, **changes):
-        path = Path(shutil.copytree(finished_run, name), "settings.json")
+        path = Path(shutil.copytree(DATA / "format-2" / "run", name), "settings.json")
         path.write_text(json.dumps(json.loads(path.read_text()) | changes))
         return Path(name)
 
-    a, b, c = run_with("a"), run_with("b", gamma=0.5, seed=8, speed=1), run_with("c", seed=9)
+    a, b, c = run_with("a", seed=7), run_with("b", gamma=0.5, seed=8, speed=1), run_with("c", seed=9)
     log = Path("_$log^$ 蛇.txt")
     log.write_text("Game 1      Score: 3\n")
     assert plot.labels_of([a, b / "scores.csv", log]) == ["GAMMA=0.9", "GAMMA=0.5", str(log)]
@@ -72,6 +63,47 @@ def test_wildcards_are_expanded_and_a_run_of_no_games_is_left_out(capsys, refuse
     assert [text.get_text() for text in figures[0].legends[0].get_texts()] == ["_one", "$three$"]
     assert "has no finished game" in refused(main, "plot", "runs/b")
     assert "it has 1 for 3" in refused(main, "plot", "runs/*", "--labels", "one")
+
+
+def test_each_run_of_a_log_gets_a_curve_and_negative_scores_are_in_view(figures):
+    Path("log").write_text("Game 1 Score: -5\nGame 2 Score: 1\nGame 1 Score: 2\nGame 2 Score: 4\n")
+    assert main(["plot", "log", "--title", "Poison costs $5$", "--out", "a.svg"]) == 0
+    (figure,) = figures
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["run 1", "run 2"]
+    assert [list(line.get_ydata()) for line in figure.axes[0].lines] == [[-5, 1], [2, 4], [-5, -2], [2, 3]]
+    assert figure.axes[0].get_ylim()[0] < -5
+    assert figure.get_suptitle() == "Poison costs $5$"
+    assert "<svg" in Path("a.svg").read_text("utf-8")
+
+
+@pytest.mark.parametrize("release", ["format-1", "format-2"])
+def test_an_earlier_releases_study_is_read(release):
+    assert read_study(DATA / release / "study") == {"gamma=0.5": [[0, 0, 0]], "gamma=0.9": [[0, 0, 0]]}
+
+
+def test_an_earlier_studys_results_are_never_given_to_the_wrong_setting(refused):
+    def change(key, scores):
+        file = Path("old/results", f"{key}.json")
+        saved = json.loads(file.read_text())
+        saved["result"]["scores"] = scores
+        file.write_text(json.dumps(saved))
+
+    table = shutil.copytree(DATA / "format-1" / "study", Path("old")) / "runs.csv"
+    table.write_text(table.read_text().replace("ok,0,0,0,", "ok,0,3,1,"))
+    change("6a8a8f7023a88a202366", [3, 0, 0])
+    change("af4a1a2c53b405773e8e", [0, 0, 3])
+    assert "do not tell each run's scores" in refused(main, "plot", "old")
+    table.write_text(table.read_text().replace("0.9,0,ok,0,3,1,", "0.9,0,ok,0,3,2,"))
+    change("6a8a8f7023a88a202366", [3, 3, 0])
+    assert read_study(Path("old")) == {"gamma=0.5": [[0, 0, 3]], "gamma=0.9": [[3, 3, 0]]}
+    table.unlink()
+    assert "is unfinished" in refused(main, "plot", "old")
+
+
+def test_a_zip_is_to_be_unpacked(refused):
+    archive = shutil.make_archive("mine", "zip", run("mine"))
+    assert "Unpack it" in refused(main, "plot", archive)
+    assert "Unpack it" in refused(main, "study", "rewards", "--settings", archive)
 
 
 def test_the_learning_figure_leaves_out_games_without_a_loss(figures):

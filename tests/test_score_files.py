@@ -1,11 +1,14 @@
+import io
+import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from support import DATA, damage
 
 from snakekit.console import UserError
-from snakelab.commands.score_files import read_scores
+from snakelab.commands.score_files import read_runs
 
 CSV = "game,score,steps,ending,epsilon\n1,0,12,wall,0.4\n2,3,1500,self,0.395\n3,14,80,self,0.39\n"
 LOG = "Using TensorFlow backend.\nGame 1      Score: 0\nGame 2      Score: 3\nGame 3      Score: 14\n"
@@ -13,7 +16,16 @@ LOG = "Using TensorFlow backend.\nGame 1      Score: 0\nGame 2      Score: 3\nGa
 
 def read(content):
     Path("file").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_scores(Path("file"))
+    return read_runs(Path("file"))
+
+
+def npy(values):
+    np.save(file := io.BytesIO(), values)
+    return file.getvalue()
+
+
+def notebook(*printed):
+    return json.dumps({"nbformat": 4, "cells": [{"outputs": [{"text": [text]}]} for text in printed]})
 
 
 @pytest.mark.parametrize(
@@ -36,10 +48,34 @@ def read(content):
         LOG.replace("Game", "1/1 \x1b[32m━━━━━━━━\x1b[0m" + "\b" * 60 + "\nGame").encode("gbk"),
         LOG.replace("Game", "1/1 [====]" + "\b" * 60 + "\nGame").encode("utf-16-be"),
         LOG.replace("Game", "\x1b[0mGame") + "Game 3      Score: 14\n",
+        "0,3,14\r\n",
+        "Scores: 0 3 14",
+        "score;0;3;14",
+        "[0, 3, 14]",
+        "Using TensorFlow\nlosses = [5, 2, 1]\nbest scores: [0, 5, 14]\nscores = [0, 3, 14]\n",
+        "[np.int64(0), np.int64(3), np.float64(14.0)]",
+        "[ 0.  3.\n 14.]",
+        "array([ 0,  3,\n       14], dtype=int32)",
+        pytest.param(npy([0, 3, 14]), id="npy"),
+        pytest.param(npy([[0.0], [3.0], [14.0]]), id="npy column"),
     ],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
-    assert list(read(content).items()) == [(1, 0), (2, 3), (3, 14)]
+    assert [list(run.items()) for run in read(content)] == [[(1, 0), (2, 3), (3, 14)]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["Game 1 Score: -12, Record: 0\nGame 2 Score -1.0", "game;score\n1;−12\n2;-1,0", "-12\n-1", "[-1.2e+01 -1.0e+00]"],
+)
+def test_scores_may_be_negative(content):
+    assert read(content) == [{1: -12, 2: -1}]
+
+
+@pytest.mark.parametrize("second", [LOG.replace("14", "5"), LOG.replace("14", "5") + "Game 3 Score: 5\n"])
+def test_a_log_or_notebook_may_hold_several_runs(second):
+    expected = [{1: 0, 2: 3, 3: 14}, {1: 0, 2: 3, 3: 5}]
+    assert read(LOG + second) == read(notebook(LOG, second)) == read("[0, 3, 14]\n[0, 3, 5]") == expected
 
 
 @pytest.mark.parametrize(
@@ -51,7 +87,18 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
         ("Game 1 Score 2.5\n", "line 1: the score is '2.5'"),
         ("1,5\n2,7\n", "has no scores"),
         (b"PK\x03\x04", "workbook"),
-        (LOG + "Game 1      Score: 5\n", "line 5: game 1 has a second score"),
+        (LOG + "Game 2      Score: 5\n", "line 5: game 2 has a second score. Keep one run to a file"),
+        (notebook(LOG, "Game 2 Score: 5"), "in what its cells printed, line 5: game 2 has a second score"),
+        (CSV + "1,5,9,wall,0.4\n", "line 5: game 1 has a second score"),
+        ("game,score\n-1,2\n", "cannot be negative"),
+        ("[0 3 ... 5 2]", "game 3: the score is '...'"),
+        ("[[1 0]\n [2 3]]", "has no scores"),
+        ("0,00;3,00", "has no scores"),
+        ("[1] loading\n", "has no scores"),
+        pytest.param(npy([[1, 0], [2, 3]]), "not one row of numbers", id="npy table"),
+        pytest.param(npy([1, np.nan]), "not one row of numbers", id="npy with a gap"),
+        pytest.param(npy(np.array([1, 2], object)), "not one row of numbers", id="npy with a pickle"),
+        pytest.param(npy([1, 2])[:-1], "not one row of numbers", id="npy cut short"),
         ("Game 1 Previous score: 9 Score: 3\n", "line 1: game 1 has a second score"),
         ("game,score\n1,\n", "line 2: the score is ''"),
         ("game;score\n1;3.000\n", "can be read in two ways"),
@@ -70,11 +117,11 @@ def test_an_unclear_file_is_refused_by_cause(content, cause):
     ["no-colon.log", "game-colon.log", "comma.log", "episode.log", "episode.csv", "one-per-line.txt", "notebook.ipynb"],
 )
 def test_other_projects_logs_and_tables_are_read(name):
-    assert read_scores(DATA / "user-files" / name) == {1: 0, 2: 2, 3: 1, 4: 4, 5: 3, 6: 7}
+    assert read_runs(DATA / "user-files" / name) == [{1: 0, 2: 2, 3: 1, 4: 4, 5: 3, 6: 7}]
 
 
 def test_thousands_separators_in_a_long_runs_game_numbers():
-    assert list(read("game,score\n" + "".join(f'"{n:,}",1\n' for n in range(1, 1201)))) == list(range(1, 1201))
+    assert list(read("game,score\n" + "".join(f'"{n:,}",1\n' for n in range(1, 1201)))[0]) == list(range(1, 1201))
 
 
 @pytest.mark.parametrize(("original", "encoding"), [(CSV, "utf-8"), (LOG, "utf-8"), (LOG, "utf-16")])
@@ -83,11 +130,11 @@ def test_thousands_separators_in_a_long_runs_game_numbers():
 def test_a_damaged_file_gives_a_message_or_the_right_score_of_each_whole_line(original, encoding, damage):
     content = damage(original.encode(encoding))
     try:
-        scores = read(content)
+        runs = read(content)
     except UserError as refusal:
         assert str(refusal).startswith("file")
     else:
         lines = dict(zip([(1, 0), (2, 3), (3, 14)], original.splitlines()[1:], strict=True))
         whole = {pair for pair, line in lines.items() if f"\n{line}\n" in content.decode(encoding, "replace")}
-        assert whole <= scores.items()
-        assert len(scores) <= 3
+        assert whole <= {pair for run in runs for pair in run.items()}
+        assert sum(map(len, runs)) <= 3

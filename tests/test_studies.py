@@ -179,7 +179,7 @@ def test_a_full_disk_costs_a_study_none_of_its_results(planted, capsys):
 
 
 @pytest.mark.slow
-def test_a_damaged_study_is_refused_or_reads_the_same(planted):
+def test_a_damaged_study_is_refused_or_reads_the_same(planted, undrawn):
     def results():
         with runner.study_folder(folder, "sweep"):
             reader = runner.Runner(folder, None, None, None)
@@ -201,7 +201,7 @@ def test_a_damaged_study_is_refused_or_reads_the_same(planted):
     check()
 
 
-def test_a_diverged_or_failing_run_does_not_sink_the_rest(planted, monkeypatch):
+def test_a_diverged_or_failing_run_does_not_sink_the_rest(planted, undrawn, monkeypatch):
     def trouble(task, pretend=job._train_and_play):
         place = task.settings.gamma, task.settings.seed
         tries.append(place)
@@ -217,10 +217,19 @@ def test_a_diverged_or_failing_run_does_not_sink_the_rest(planted, monkeypatch):
     assert pd.read_csv("studies/sweep/runs.csv")["status"].tolist() == ["diverged", "failed", "ok", "ok", "ok", "ok"]
     assert tries.count((0.5, 1)) == runner._ATTEMPTS
     assert "the run diverged: gamma=0.5, seed 0" in report("sweep")
+    assert "| gamma=0.5 (1 of 3 runs diverged) (1 of 3 runs failed) | 1 |" in report("sweep")
+
+
+def test_a_setting_whose_runs_all_failed_keeps_its_row(scoring, undrawn):
+    scoring(lambda s: 1 / (s.learning_rate - 0.001))
+    assert main(["study", "learning-rate", "--seeds", "2"]) == 1
+    assert report("learning-rate").count("| rate 0.001 (2 of 2 runs failed) |  |") == 2  # scores and endings
+    assert "| 54 | 25.7 |\n| rate 0.0001 |" in report("learning-rate")
+    assert pd.read_csv("studies/learning-rate/runs.csv")["train_wall"].isna().tolist()[1:4] == [False, True, True]
 
 
 @pytest.mark.slow
-def test_only_each_arms_best_agent_is_kept_and_a_lost_one_is_trained_again(scoring, planted):
+def test_only_each_arms_best_agent_is_kept_and_a_lost_one_is_trained_again(scoring, planted, undrawn):
     def best_after(seeds):
         planted.clear()
         assert main([*SWEEP, "--seeds", seeds]) == 0
@@ -251,7 +260,7 @@ def test_planning_and_workers_leave_pandas_to_load_after_tensorflow():
     assert python("-c", f"import {modules}; print('pandas' in sys.modules)").stdout == "False\n"
 
 
-def test_a_format_1_study_runs_again_and_loses_nothing(planted, capsys):
+def test_a_format_1_study_runs_again_and_loses_nothing(planted, undrawn, capsys):
     old = snapshot(shutil.copytree(DATA / "format-1" / "study", "old"))
     assert main([*SWEEP, "--out", "old"]) == 0
     assert "those results are not reused" in capsys.readouterr().out
@@ -260,7 +269,7 @@ def test_a_format_1_study_runs_again_and_loses_nothing(planted, capsys):
     assert [path.name for path, content in old.items() if content not in kept] == ["study.json"]
 
 
-def test_a_settings_file_may_be_written_by_hand(planted, refused):
+def test_a_settings_file_may_be_written_by_hand(planted, undrawn, refused):
     Path("mine.json").write_text('{"dropout": 0.5}')
     assert main([*SWEEP, "--settings", "mine.json"]) == 0
     assert {task.settings.dropout for task in planted} == {0.5}
@@ -274,7 +283,7 @@ def test_layers_can_be_varied_in_either_spelling():
 
 
 @pytest.mark.slow
-def test_another_design_in_the_same_folder_keeps_the_earlier_report(planted):
+def test_another_design_in_the_same_folder_keeps_the_earlier_report(planted, undrawn):
     assert main(SWEEP) == main([*SWEEP, "--seeds", "4"]) == 0
     assert not Path("studies/sweep/earlier").exists()
     first = report("sweep")

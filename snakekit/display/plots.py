@@ -98,9 +98,10 @@ def draw_games(axes: Any, games: Sequence[int], scores: Sequence[float], colour:
     return axes.plot(games, scores, "o", clip_on=False, zorder=1.5, rasterized=len(games) > _MOST_POINTS, **look)[0]
 
 
-def set_game_axes(axes: Any, last_games: Sequence[int], most_score: float = np.inf) -> None:
-    """Games along, and scores up as far as they are possible."""
-    axes.set(ylabel="Score", ylim=(0, np.clip(axes.get_ylim()[1], 1, most_score)))
+def set_game_axes(axes: Any, last_games: Sequence[int], least_score: float, most_score: float = np.inf) -> None:
+    """Games along, and scores up as far as they are possible: from zero, unless one is negative."""
+    bottom, top = axes.get_ylim()
+    axes.set(ylabel="Score", ylim=(bottom if least_score < 0 else 0, np.clip(top, 1, most_score)))
     axes.yaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     _set_games_along(axes, last_games)
 
@@ -136,7 +137,7 @@ def plot_run(scores: Sequence[int], settings: dict[str, Any], path: Path) -> Non
             sns.regplot(x=games, y=list(scores), ax=axes, ci=None, scatter=False, color="C1", label="trend")
         figure.suptitle("Score in each training game", fontweight="bold")
         axes.set_title(describe(shown, width=115), fontsize=9, color="dimgray")
-        set_game_axes(axes, [len(scores)])
+        set_game_axes(axes, [len(scores)], min(scores))
         axes.legend(loc="upper left")
 
 

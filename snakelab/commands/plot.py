@@ -1,92 +1,112 @@
-"""The `plot` command: several runs' curves in one figure."""
+"""The `plot` command: the curves of runs and studies in one figure."""
 
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from snakekit.console import UserError, say
-from snakekit.display.plots import (
-    add_legend,
-    draw_games,
-    figure_saved_as,
-    look_of,
-    rolling_mean,
-    rolling_words,
-    set_game_axes,
-)
+from snakekit.display.plots import add_legend, draw_games, figure_saved_as, look_of, rolling_words, set_game_axes
 from snakekit.run.code_copy import fingerprint_of_run
 from snakekit.run.scores import LATE_GAMES, SCORES_FILE
 from snakekit.settings import BEFORE_THEY_EXISTED, SETTINGS_FILE, describe
 from snakekit.storage.files import check_new_file, expand_wildcards, read_json
 from snakelab.champion.settings import CHAMPION_FILE
-from snakelab.commands.score_files import NoScoresError, read_scores
+from snakelab.commands.score_files import NoScoresError, read_runs
+from snakelab.studies.figures import draw_mean, mean_words
+from snakelab.studies.saved_games import GAMES_FILE, STUDY_FILE, read_study
 
-_MOST_RUNS = 20
+_MOST_CURVES = 20
 
-Curve = dict[int, int]  # score by game
+
+class Curve(NamedTuple):
+    path: Path
+    part: str = ""  # which of a study's settings, or of a log's runs
+    games: Sequence[int] = ()
+    runs: Sequence[Sequence[int]] = ()  # each one's scores; a study's setting has several
+    left_out: str = ""  # why there is nothing to draw
 
 
 def compare(
     runs: Sequence[Path], out: Path | None, labels: Sequence[str] | None = None, title: str | None = None
 ) -> None:
-    runs = [Path(name) for name in expand_wildcards(map(str, runs))]
-    if labels and len(labels) != len(runs):
-        raise UserError(
-            f"--labels needs one label for each run: it has {len(labels)} for {len(runs)}. Quote any with spaces."
-        )
     if out and out.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise UserError(f"--out is {out}, but must end in .png, .svg or .pdf.")
-    curves = _curves(runs)
-    if len(curves) > _MOST_RUNS:
-        raise UserError(f"One figure holds at most {_MOST_RUNS} runs. Give fewer, or use `study sweep`.")
-    labels = [labels[place] for place in curves] if labels else labels_of([runs[place] for place in curves])
+    found = [curve for name in expand_wildcards(map(str, runs)) for curve in _curves_in(Path(name))]
+    curves = [curve for curve in found if curve.runs]
+    if not curves:
+        raise UserError(found[0].left_out)
+    if len(curves) > _MOST_CURVES:
+        raise UserError(f"One figure holds at most {_MOST_CURVES} curves, and these are {len(curves)}. Give fewer.")
+    if labels and len(labels) != len(found):
+        raise UserError(
+            f"--labels needs one label for each curve: it has {len(labels)} for {len(found)} "
+            f"({'; '.join(curve.part or str(curve.path) for curve in found)}). Quote any with spaces."
+        )
+    labels = [label for label, curve in zip(labels, found, strict=True) if curve.runs] if labels else _labels(curves)
     out = out or _unused_name()
     check_new_file(out)
-    _draw(list(curves.values()), labels, out, title)
+    _draw(curves, labels, out, title)
 
-    for curve, label in zip(curves.values(), labels, strict=True):
-        late = list(curve.values())[-LATE_GAMES:]
-        figures = f"best {max(curve.values())}, mean of the last {len(late)}: {fmean(late):.1f}"
-        say(f"{' '.join(label.split())}: {len(curve)} games, {figures}")
-    if len(curves) > 1:
+    for curve in found:
+        if curve.left_out:
+            say(f"Left out: {curve.left_out}")
+    for curve, label in zip(curves, labels, strict=True):
+        size = f"{len(curve.runs)} runs of {len(curve.games)}" if len(curve.runs) > 1 else len(curve.games)
+        late = fmean(fmean(scores[-LATE_GAMES:]) for scores in curve.runs)
+        figures = f"best {max(map(max, curve.runs))}, mean of the last {min(len(curve.games), LATE_GAMES)}: {late:.1f}"
+        say(f"{' '.join(label.split())}: {size} games, {figures}")
+    if len(curves) > 1 and any(len(curve.runs) == 1 for curve in curves):
         say("Runs of one setting differ widely by chance. To compare over many seeds, use `study sweep`.")
     say(f"Saved {out}")
 
 
-def _curves(runs: Sequence[Path]) -> dict[int, Curve]:
-    """By place in `runs`. Those with nothing to draw are left out, with a word."""
-    curves, left_out = {}, []
-    for place, run in enumerate(runs):
-        if (run / CHAMPION_FILE).exists():
-            left_out.append(f"{run} is a champion's training, with no scores by game. Open its progress.png.")
-        elif run.is_dir() and not (run / SCORES_FILE).exists():
-            left_out.append(f"{run} has no {SCORES_FILE}. Is it a run's folder?")
-        else:
-            try:
-                curves[place] = read_scores(run / SCORES_FILE if run.is_dir() else run)
-            except NoScoresError:
-                if not (_folder_of(run) / SETTINGS_FILE).is_file():
-                    raise
-                left_out.append(f"{run} has no finished game. To go on with that run, use --resume.")
-    if not curves:
-        raise UserError(left_out[0])
-    for reason in left_out:
-        say(f"Left out: {reason}")
-    return curves
+def _curves_in(path: Path) -> list[Curve]:
+    folder = _folder_of(path)
+    if (folder / STUDY_FILE).exists():
+        return [Curve(path, arm, range(1, len(runs[0]) + 1), runs) for arm, runs in read_study(folder).items()]
+    if (path / CHAMPION_FILE).exists():
+        return [
+            Curve(path, left_out=f"{path} is a champion's training, with no scores by game. Open its progress.png.")
+        ]
+    if path.is_dir() and not (path / SCORES_FILE).exists():
+        return [Curve(path, left_out=f"{path} has no {SCORES_FILE}. Is it the folder of a run or a study?")]
+    try:
+        runs = read_runs(path / SCORES_FILE if path.is_dir() else path)
+    except NoScoresError:
+        if not (folder / SETTINGS_FILE).is_file():
+            raise
+        return [Curve(path, left_out=f"{path} has no finished game. To go on with that run, use --resume.")]
+    return [
+        Curve(path, f"run {number}" if len(runs) > 1 else "", list(run), [list(run.values())])
+        for number, run in enumerate(runs, 1)
+    ]
 
 
 def _draw(curves: Sequence[Curve], labels: Sequence[str], out: Path, title: str | None) -> None:
+    means = [curve.runs for curve in curves if len(curve.runs) > 1]
+    rolling = rolling_words(max(len(curve.games) for curve in curves))
     with figure_saved_as(out) as figure:
-        axes, lines = figure.subplots(), []
+        axes = figure.subplots()
         for place, curve in enumerate(curves):
-            games, scores, look = list(curve), list(curve.values()), look_of(place)
-            draw_games(axes, games, scores, look["color"], alpha=0.25, size=4)
-            places, means = rolling_mean(scores)
-            lines += axes.plot([games[at] for at in places], means, linewidth=2.5, **look)
-        set_game_axes(axes, [max(curve) for curve in curves])
-        figure.suptitle(title or f"Score in each game, and {rolling_words(max(map(len, curves)))}", fontweight="bold")
+            if len(curve.runs) == 1:
+                draw_games(axes, curve.games, curve.runs[0], look_of(place)["color"], alpha=0.25, size=4)
+        lines = [draw_mean(axes, curve.games, curve.runs, place) for place, curve in enumerate(curves)]
+        set_game_axes(axes, [curve.games[-1] for curve in curves], axes.dataLim.y0)
+        axes.set_ylabel(f"Score; a line is the {rolling}")
+        shows = f"Training: {mean_words(means)}" if means else "Score in each game"
+        figure.suptitle(textwrap.fill(title or shows, 80), fontweight="bold")
+        if title and means:
+            axes.set_title(shows, color="dimgray")
         add_legend(figure, lines, labels)
+
+
+def _labels(curves: Sequence[Curve]) -> list[str]:
+    runs = iter(labels_of([curve.path for curve in curves if not curve.part]))
+    has_one_source = len({curve.path for curve in curves}) == 1
+    parts = [curve.part if has_one_source else f"{curve.path}: {curve.part}" for curve in curves]
+    return [textwrap.fill(part, 90) if curve.part else next(runs) for curve, part in zip(curves, parts, strict=True)]
 
 
 def labels_of(runs: Sequence[Path]) -> list[str]:
@@ -121,7 +141,7 @@ def labels_of(runs: Sequence[Path]) -> list[str]:
 
 
 def _folder_of(run: Path) -> Path:
-    return run.parent if run.name == SCORES_FILE else run
+    return run.parent if run.name in (SCORES_FILE, GAMES_FILE) else run
 
 
 def _settings_of(run: Path) -> dict[str, Any]:

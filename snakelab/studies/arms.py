@@ -1,6 +1,7 @@
 """From named sets of settings to a table with a row per run."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
@@ -8,7 +9,6 @@ from typing import Any
 
 import pandas as pd
 
-from snakekit.game_view import ENDINGS
 from snakekit.run.scores import LATE_GAMES
 from snakekit.settings import show
 from snakelab.studies.designs import Arm
@@ -16,7 +16,6 @@ from snakelab.studies.job import Job, Result
 from snakelab.studies.runner import Runner
 
 _MEASURES = ["lowest", "best", "last_50", "greedy_mean", "greedy_best", "greedy_filled"]
-_MEASURES += [f"{phase}_{ending}" for phase in ("train", "greedy") for ending in ENDINGS]
 
 
 def run_arms(runner: Runner, arms: Sequence[Arm], stage: str, keep_agents: bool = True) -> pd.DataFrame:
@@ -40,15 +39,15 @@ def _row(job: Job, result: Result) -> dict[str, Any]:
     del settings["display"], settings["speed"]
     settings["weights"] = settings["weights"] and Path(settings["weights"]).name
     row = {"seed": settings.pop("seed"), "status": result["status"], **dict.fromkeys(_MEASURES, math.nan)}
+    row |= {"_settings": settings, "_scores": result.get("scores"), "_error": result.get("error")}
+    row |= {"_train_endings": {}, "_greedy_endings": {}}
     if result["status"] == "ok":
         scores, greedy = result["scores"], result["greedy"]
         row |= {"lowest": min(scores), "best": max(scores), "last_50": fmean(scores[-LATE_GAMES:])}
         row |= {f"greedy_{name}": greedy[name] for name in ("mean", "best", "filled")}
-        for ending in ENDINGS:
-            row[f"train_{ending}"] = result["endings"].count(ending) / len(scores)
-            row[f"greedy_{ending}"] = greedy["endings"][ending] / greedy["games"]
+        row["_train_endings"] = {name: count / len(scores) for name, count in Counter[str](result["endings"]).items()}
+        row["_greedy_endings"] = {name: count / greedy["games"] for name, count in greedy["endings"].items()}
         for side, played in result["elsewhere"].items():
             row |= {f"on_{side}_mean": played["mean"], f"on_{side}_filled": played["filled"]}
-    extras = {"_settings": settings, "_scores": result.get("scores"), "_error": result.get("error")}
-    extras["cpu_seconds"] = result.get("seconds", math.nan)
-    return row | {name: value for name, value in settings.items() if name not in row} | extras
+    row |= {name: value for name, value in settings.items() if name not in row}
+    return row | {"cpu_seconds": result.get("seconds", math.nan)}

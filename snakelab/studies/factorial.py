@@ -13,15 +13,15 @@ from statsmodels.stats.anova import anova_lm
 from snakekit.console import UserError
 from snakekit.display.plots import figure_saved_as
 from snakekit.settings import describe, show
-from snakelab.intervals import Estimate, mean_text, spread_of
+from snakelab.intervals import Estimate, difference_of, mean_text, spread_of
 from snakelab.studies.designs import FACTORS, levels_of
-from snakelab.studies.ranking import change_between
+from snakelab.studies.ranking import change_words
 from snakelab.studies.report import Report, check_some_finished
 
 
 @dataclass(frozen=True)
 class Fit:
-    effects: dict[str, Estimate]  # largest first; an interaction is named "a:b"
+    effects: dict[str, Estimate]  # largest first; an interaction is named "a:b". The intervals hold all at once
     anova: pd.DataFrame
     r_squared: float
     best: dict[str, Any]  # of all 64 combinations, the one predicted to score most
@@ -36,10 +36,11 @@ def fit_effects(runs: pd.DataFrame) -> Fit:
         model = ols(f"score ~ ({' + '.join(FACTORS)}) ** 2", coded.assign(score=runs["greedy_mean"])).fit()
         if model.df_resid < 1 or model.df_model + 1 < len(model.params):
             raise UserError("Too few runs finished to tell the effects apart. Run it again, or with more --seeds.")
-        margins = model.conf_int()[1] - model.params
+        terms = model.params.index[1:]
+        margins = model.conf_int(alpha=0.05 / len(terms))[1] - model.params  # Bonferroni's correction
         anova, r_squared = anova_lm(model, typ=2), model.rsquared
     # From low to high is two coded units, so an effect is twice its coefficient.
-    effects = {term: Estimate(2 * model.params[term], 2 * margins[term]) for term in model.params.index[1:]}
+    effects = {term: Estimate(2 * model.params[term], 2 * margins[term]) for term in terms}
     everything = pd.DataFrame(itertools.product((-1, 1), repeat=len(FACTORS)), columns=list(FACTORS))
     predictions = model.predict(everything)
     return Fit(
@@ -64,23 +65,23 @@ def write_findings(report: Report, fit: Fit) -> None:
     table = fit.anova.loc[[*fit.effects, "Residual"]]
     rows = [
         [_name(term), fit.effects.get(term, ""), f"{squares:.0f}", f"{freedom:.0f}"]
-        + ([f"{f:.1f}", f"{p:.2g}"] if term in fit.effects else ["", ""])
+        + ([f"{f:.1f}", f"{min(1, p * len(fit.effects)):.2g}"] if term in fit.effects else ["", ""])
         for term, (squares, freedom, f, p) in table.iterrows()
     ]
-    report.table(["Term", "Effect", "Sum of squares", "df", "F", "p"], rows)
+    report.table(["Term", "Effect", "Sum of squares", "df", "F", "Corrected p"], rows)
     effects = pd.DataFrame(fit.effects.values(), index=list(fit.effects)).set_axis(["effect", "effect_ci95"], axis=1)
     report.write_csv("anova.csv", table.join(effects).reset_index(names="term"))
     report.text(
-        f"The model explains {fit.r_squared:.0%} of the variance. Among {len(fit.effects)} terms, about one "
-        "would pass p < 0.05 by chance alone. The intervals assume that all combinations are equally noisy."
+        f"The model explains {fit.r_squared:.0%} of the variance. The intervals and p allow for testing "
+        f"{len(fit.effects)} terms at once (Bonferroni), and pool the noise of all combinations. "
+        "`anova.csv` has each p before that correction."
     )
     _plot_pareto(report, fit)
     _plot_interactions(report, fit)
 
     report.heading("The best combination, on fresh seeds")
-    if report.arms("confirm"):
-        report.score_table("confirm")
-        report.curves("confirm")
+    report.score_table("confirm")
+    report.curves("confirm")
     report.agents_table()
 
 
@@ -88,20 +89,24 @@ def _write_verdict(report: Report, fit: Fit) -> None:
     for kind, is_pair in (("factor", False), ("interaction", True)):
         (term, effect), *others = (item for item in fit.effects.items() if (":" in item[0]) == is_pair)
         change = "" if is_pair else ", from {} to {}".format(*map(show, FACTORS[term]))
+        size = abs(effect.value)
+        is_strongest = all(size - effect.margin > abs(other.value) + other.margin for _, other in others)
+        opening = f"The strongest {kind} is" if is_strongest else f"No {kind} is clearly the strongest. The largest is"
         doubt = "" if effect.is_clear else ", which chance could explain"
-        clear = ", ".join(f"{_name(other)} ({size})" for other, size in others if size.is_clear)
+        clear = ", ".join(f"{_name(name)} ({other})" for name, other in others if other.is_clear)
         report.finding(
-            f"The strongest {kind} is {_name(term)}{change}: an effect of {effect}{doubt}. "
+            f"{opening} {_name(term)}{change}: an effect of {effect}{doubt}. "
             + (f"Also clear of chance: {clear}." if clear else f"No other {kind} is clear of chance.")
         )
     sentence = (
-        f"The best combination is {' '.join(describe(fit.best).split())}, predicted to score {fit.predicted:.1f}."
+        f"The best combination by the fitted model is {' '.join(describe(fit.best).split())}. "
+        f"It was picked for its predicted score of {fit.predicted:.1f}, so expect less."
     )
     if len(rivals := report.arms("confirm")) == 2:
         best, start = (runs["greedy_mean"] for runs in rivals.values())
         sentence += (
             f" On {len(best)} fresh seeds it scores {mean_text(best)}, and the starting settings {mean_text(start)}."
-            f" So it {change_between(start, best)}."
+            f" So it {change_words(difference_of(best, start), best, start)}."
         )
     report.finding(sentence)
 
@@ -120,7 +125,9 @@ def _plot_pareto(report: Report, fit: Fit) -> None:
         values, margins = zip(*sizes, strict=True)
         axes.errorbar(values, range(len(sizes)), xerr=margins, fmt="D", color="black", markersize=4, capsize=3)
         axes.set_ylim(len(sizes) - 0.4, -0.6)
-        axes.set(xlabel="Size of the effect on the evaluation mean, with its 95% interval", xlim=(0, None))
+        axes.set(
+            xlabel="Size of the effect on the evaluation mean, with a 95% interval for all at once", xlim=(0, None)
+        )
         axes.legend(loc="lower right")
 
 
@@ -128,8 +135,8 @@ def _plot_interactions(report: Report, fit: Fit) -> None:
     runs = report.finished("design")
     runs = runs.assign(**{name: runs[name].map(show) for name in FACTORS})
     pairs = [term.split(":") for term in fit.effects if ":" in term][:6]
-    with figure_saved_as(report.picture("interactions.png", "The strongest interactions"), 11, 7) as figure:
-        figure.suptitle("The six strongest interactions: parallel lines would mean none")
+    with figure_saved_as(report.picture("interactions.png", "The largest interactions"), 11, 7) as figure:
+        figure.suptitle("The six largest interactions: parallel lines would mean none")
         for axes, (first, second) in zip(figure.subplots(2, 3, sharey=True).flat, pairs, strict=True):
             order, hue_order = ([show(level) for level in FACTORS[name]] for name in (first, second))
             style = {"order": order, "hue_order": hue_order, "errorbar": spread_of, "dodge": 0.1}

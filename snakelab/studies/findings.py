@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import seaborn as sns
@@ -12,18 +11,18 @@ from DQN import AgentSettings
 from snakeClass import Settings
 from snakekit.display.plots import figure_saved_as
 from snakekit.settings import show
-from snakelab.intervals import mean_text, spread_of
+from snakelab.intervals import difference_of, leads_of, mean_of, mean_text, spread_of
 from snakelab.studies.designs import BOARD_SIDES, HOME_SIDE, LEAST_WINNING_SCORE, SEARCHED, STUDY_RATES, STUDY_REWARDS
 from snakelab.studies.figures import spread_words
-from snakelab.studies.ranking import change_between, write_ranking
-from snakelab.studies.report import Report
+from snakelab.studies.ranking import change_words, write_ranking
+from snakelab.studies.report import Columns, Report, losses_in
 
 
-def _comparison(report: Report, title: str, in_2019: dict[str, list[Any]] | None = None, note: str = "") -> None:
-    """The standard report. `in_2019` has further columns for the table, with a cell for each arm."""
+def _comparison(report: Report, title: str, in_2019: Columns | None = None, note: str = "") -> None:
+    """The standard report. `in_2019` has further columns for the table."""
     report.heading(title)
     write_ranking(report)
-    report.score_table(beside=pd.DataFrame(in_2019, report.runs["arm"].unique(), dtype=object) if in_2019 else None)
+    report.score_table(beside=in_2019)
     if in_2019:
         report.text(
             "The 2019 figures are of one run each, of 150 games on 20×20 at the scripts' original constants, so they "
@@ -36,13 +35,15 @@ def _comparison(report: Report, title: str, in_2019: dict[str, list[Any]] | None
 
 
 def _write_learning_rate(report: Report) -> None:
-    best, late = zip(*STUDY_RATES.values(), strict=True)
-    columns = {"2019 best": list(best), "2019 late games": [mean or "" for mean in late]}
+    columns: Columns = {
+        "2019 best": lambda runs: STUDY_RATES[runs["learning_rate"].iloc[0]][0],
+        "2019 late games": lambda runs: STUDY_RATES[runs["learning_rate"].iloc[0]][1] or "",
+    }
     _comparison(report, "Learning rate", columns, "The late games are the about 30 that the study prints.")
 
 
 def _write_rewards(report: Report) -> None:
-    columns = {"2019 best": list(STUDY_REWARDS.values())}
+    columns: Columns = {"2019 best": lambda runs: STUDY_REWARDS[tuple(runs[["food_reward", "crash_reward"]].iloc[0])]}
     _comparison(report, "Rewards", columns, "The figure for food 30, crash -20 is from a screenshot at game 80.")
 
 
@@ -76,8 +77,10 @@ def _write_board_size(report: Report) -> None:
 
     largest = max(trained)
     if largest != HOME_SIDE:
-        moved = change_between(home["greedy_mean"], home[f"on_{largest}_mean"], paired=True)
-        retrained = change_between(home[f"on_{largest}_mean"], trained[largest]["greedy_mean"])
+        visiting = home[f"on_{largest}_mean"]
+        native = trained[largest]["greedy_mean"]
+        moved = change_words(mean_of(visiting - home["greedy_mean"]), visiting)
+        retrained = change_words(difference_of(native, visiting), native, visiting)
         report.finding(
             f"Moving the agents {home_name} to {largest}×{largest} {moved}. Training on that board instead {retrained}."
         )
@@ -86,22 +89,20 @@ def _write_board_size(report: Report) -> None:
         figure.suptitle(f"The mean over seeds, and its {spread_words(trained.values())}")
         for axes, measure in zip(figure.subplots(1, 2), ("Evaluation mean", "Board filled, %"), strict=True):
             sns.lineplot(data, x="Cells a side", y=measure, hue="Agent", marker="o", errorbar=spread_of, ax=axes)
-            axes.set(xticks=BOARD_SIDES, ylim=(0, None))
+            axes.set(xticks=BOARD_SIDES, ylim=(min(0, axes.dataLim.y0), None))
 
 
 def _write_growing_board(report: Report) -> None:
     _comparison(report, "A board that grows with the snake")
     report.heading("Growing against fixed")
-    arms = report.arms()
-    report.table(
-        ["Setting", "Board filled at the end"],
-        [[arm, _percent(runs["greedy_filled"])] for arm, runs in arms.items()],
-    )
-    if growing := [arm for arm in arms if arm.startswith("grows")]:
-        best = max(growing, key=lambda arm: arms[arm]["greedy_mean"].mean())
-        for arm in (arm for arm in arms if arm not in growing):
-            change = change_between(arms[arm]["greedy_mean"], arms[best]["greedy_mean"])
-            report.finding(f"Against the {arm} board, the best growing one, which {best}, {change}.")
+    report.arms_table({"Board filled at the end": lambda runs: _percent(runs["greedy_filled"])})
+    scores = {arm: runs["greedy_mean"] for arm, runs in report.arms().items()}
+    if growing := [arm for arm in scores if arm.startswith("grows")]:
+        best = max(growing, key=lambda arm: scores[arm].mean())
+        for arm, lead in leads_of(best, scores).items():
+            if arm not in growing:
+                change = change_words(lead, *scores.values())
+                report.finding(f"Against the {arm} board, the best growing one, which {best}, {change}.")
 
 
 def write_search(report: Report, winner: Settings | None) -> None:
@@ -117,11 +118,14 @@ def write_search(report: Report, winner: Settings | None) -> None:
         )
 
     report.heading("The finalists, retested on fresh seeds")
-    report.text("A trial's own score flatters it, since the trials were picked for it. A diverged run counts as 0.")
+    report.text(
+        "A trial's own score flatters it, since the trials were picked for it. The winner has the highest retested "
+        "mean, which does not show that it is better than the other finalists. A diverged or failed run counts as 0."
+    )
     in_search = trials.set_index("arm")["greedy_mean"]
     rows = [
         [
-            arm,
+            f"{arm}{losses_in(runs)}",
             f"{in_search.get(arm, 0):.1f}",
             mean_text(runs["greedy_mean"].fillna(0)),
             *(show(runs[name].iloc[0]) for name in SEARCHED),
@@ -129,14 +133,13 @@ def write_search(report: Report, winner: Settings | None) -> None:
         for arm, runs in report.runs[report.runs["stage"] == "retest"].groupby("arm", sort=False)
     ]
     report.table(["Trial", "In the search", "Retested", *(name.replace("_", " ") for name in SEARCHED)], rows)
-    if report.arms("retest"):
-        report.curves("retest")
+    report.curves("retest")
     report.heading("The search")
     with figure_saved_as(report.picture("search.png", "Every trial"), height=4.5) as figure:
         axes = figure.subplots()
         sns.scatterplot(x=trials["seed"] + 1, y=trials["greedy_mean"], hue=trials["hidden_layers"], ax=axes)
         axes.step(trials["seed"] + 1, trials["greedy_mean"].cummax(), where="post", color="gray", label="best so far")
-        axes.set(xlabel="Trial", ylabel="Evaluation mean of its one run", ylim=(0, None))
+        axes.set(xlabel="Trial", ylabel="Evaluation mean of its one run", ylim=(min(0, axes.dataLim.y0), None))
         axes.legend(title="Hidden layers", loc="upper left", bbox_to_anchor=(1, 1))
 
 

@@ -37,6 +37,8 @@ def plan_study(flags: argparse.Namespace) -> tuple[Settings, list[Arm]]:
 
 def _read_settings(path: Path, kinds: list[Any]) -> dict[str, Any]:
     """The file may hold the constants of any one of the variants."""
+    if path.suffix.lower() == ".zip":
+        raise UserError(f"{path} is a zip. Unpack it, and give --settings the folder.")
     path = path / SETTINGS_FILE if path.is_dir() else path
     for kind in kinds[:-1]:
         with contextlib.suppress(UserError):

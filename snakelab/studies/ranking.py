@@ -2,10 +2,11 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sized
 
-import pandas as pd
+import numpy as np
 
-from snakelab.intervals import ENOUGH_RUNS, Estimate, difference_of, mean_of, mean_text, runs_needed
+from snakelab.intervals import ENOUGH_RUNS, Estimate, Groups, leads_of, mean_text, runs_needed
 from snakelab.studies.figures import Arms
 from snakelab.studies.report import Report
 
@@ -14,50 +15,59 @@ _MOST_SEEDS = 300  # that --seeds takes
 
 def write_ranking(report: Report) -> None:
     arms = report.arms()
-    if twins := _twins(arms):
+    twins = _twins(arms)
+    never_grew = twins.pop(("grow_share",), [])  # which is a result, not a fault in the code
+    if twins:
         for names, groups in twins.items():
             report.finding(_warning(names, groups))
         report.finding("So this report ranks no setting. Fix the code, or leave out the values that change nothing.")
         return
     scores = {arm: runs["greedy_mean"] for arm, runs in arms.items()}
-    leader, *others = sorted(scores, key=lambda arm: -scores[arm].mean())
+    leader, leads = find_leader(scores)
+    second = min(leads, key=lambda arm: leads[arm].value, default=None)
     best = mean_text(scores[leader])
-    if not others:
+    if second is None:
         sentences = [f"The evaluation mean is {best}, with {leader}."]
-    elif scores[others[0]].mean() == scores[leader].mean():
-        sentences = [f"No setting comes first: {leader} and {others[0]} both have an evaluation mean of {best}."]
+    elif leads[second].value == 0:
+        sentences = [f"No setting comes first: {leader} and {second} both have an evaluation mean of {best}."]
     else:
-        sentences = [f"The highest evaluation mean is {best}, with {leader}.", *_leads(scores, leader, others[0])]
+        sentences = [f"The highest evaluation mean is {best}, with {leader}.", *_leads(scores, leader, second, leads)]
     if (fewest := min(map(len, scores.values()))) < ENOUGH_RUNS:
         runs = f"{fewest} runs of a setting are" if fewest > 1 else "One run of a setting is"
         sentences.insert(1, f"{runs} too few for a conclusion: use at least {ENOUGH_RUNS} seeds, and better 10.")
     if len(report.runs.groupby(["board_width", "board_height"])) > 1:
         sentences.append("The boards differ, and a larger board allows higher scores.")
+    sentences += [f"Growing changed nothing among {'; '.join(group)}: all their scores agree." for group in never_grew]
     report.finding(" ".join(sentences))
 
 
-def change_between(before: pd.Series, after: pd.Series, paired: bool = False) -> str:
-    """The end of a sentence, such as "raises the score by 3.1 ± 1.2"."""
-    change = mean_of(after - before) if paired else difference_of(after, before)
-    if min(len(before), len(after)) < ENOUGH_RUNS:
+def find_leader(scores: Groups) -> tuple[str, dict[str, Estimate]]:
+    """The arm with the highest mean, and its lead over each other. A report claims the leads that are clear."""
+    leader = max(scores, key=lambda arm: np.asarray(scores[arm]).mean())
+    return leader, leads_of(leader, scores)
+
+
+def change_words(change: Estimate, *groups: Sized) -> str:
+    """The end of a sentence about these groups of runs, such as "raises the score by 3.1 ± 1.2"."""
+    if min(map(len, groups)) < ENOUGH_RUNS:
         return f"changes the score by {change.value:.1f}, but it takes {ENOUGH_RUNS} seeds to tell that from chance"
     if not change.is_clear:
         return f"changes the score by {change}, which chance could explain"
     return f"{'raises' if change.value > 0 else 'lowers'} the score by {Estimate(abs(change.value), change.margin)}"
 
 
-def _leads(scores: dict[str, pd.Series], leader: str, second: str) -> list[str]:
-    sentences, fewest = [], min(map(len, scores.values()))
-    gaps = {arm: difference_of(scores[leader], values) for arm, values in scores.items() if arm != leader}
+def _leads(scores: Groups, leader: str, second: str, leads: dict[str, Estimate]) -> list[str]:
+    sentences = []
+    fewest = min(map(len, scores.values()))
     if fewest >= ENOUGH_RUNS:
         for is_clear, words in ((True, "It is clearly ahead of"), (False, "Chance could explain its lead over")):
-            if some := [f"{arm} (by {gap})" for arm, gap in gaps.items() if gap.is_clear == is_clear]:
+            if some := [f"{arm} (by {lead})" for arm, lead in leads.items() if lead.is_clear == is_clear]:
                 sentences.append(f"{words} {'; '.join(some)}.")
-    needed = runs_needed(scores[leader], scores[second])
-    if needed > max(fewest, ENOUGH_RUNS) and (fewest < ENOUGH_RUNS or not gaps[second].is_clear):
+    needed = runs_needed(leader, second, scores)
+    if needed > max(fewest, ENOUGH_RUNS) and (fewest < ENOUGH_RUNS or not leads[second].is_clear):
         seeds = f"over {_MOST_SEEDS}" if needed > _MOST_SEEDS else f"roughly {5 * math.ceil(needed / 5)}"
         sentences.append(
-            f"If runs go on varying as these do, showing its lead of {gaps[second].value:.1f} over {second} "
+            f"If runs go on varying as these do, showing its lead of {leads[second].value:.1f} over {second} "
             f"takes {seeds} seeds."
         )
     return sentences

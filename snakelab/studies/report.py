@@ -1,5 +1,8 @@
-"""What every study folder holds: runs.csv, summary.csv, figures and report.md."""
+"""What every study folder holds: runs.csv, games.csv, summary.csv, figures and report.md."""
 
+import functools
+import itertools
+import math
 import re
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
@@ -10,7 +13,6 @@ import pandas as pd
 
 from snakekit.console import UserError, python_command, say
 from snakekit.display.plots import figure_saved_as
-from snakekit.game_view import ENDINGS
 from snakekit.run.scores import LATE_GAMES
 from snakekit.settings import describe
 from snakekit.storage.files import write_atomically
@@ -18,9 +20,13 @@ from snakelab.intervals import ENOUGH_RUNS, mean_of, mean_text
 from snakelab.studies import figures
 from snakelab.studies.designs import in_common
 from snakelab.studies.job import GREEDY_GAMES
+from snakelab.studies.saved_games import GAMES_FILE
 
 _MOST_ROWS_OF_DOTS = 60
 _MEASURE = r"lowest|best|last_|greedy_|train_|on_|cpu_seconds"
+_PHASES = ("train", "greedy")
+
+Columns = dict[str, Callable[[pd.DataFrame], object]]  # each heading, and its cell for an arm's finished runs
 
 
 class Report:
@@ -28,15 +34,17 @@ class Report:
 
     def __init__(self, folder: Path, runs: pd.DataFrame, agents: dict[str, Path]) -> None:
         self.folder = folder
-        self.runs = runs
+        self.runs, self._endings = _with_ending_columns(runs)
         self.agents = agents  # each arm's best
         self._parts: list[str] = []
         self._for_console: list[str] = []
         self._to_watch: list[object] = []  # the arguments of `watch`
-        public = runs[[column for column in runs if not column.startswith("_")]]
-        self.write_csv("runs.csv", public)
+        self.write_csv("runs.csv", self.runs[[column for column in self.runs if not column.startswith("_")]])
         check_some_finished(runs)
         self.write_csv("summary.csv", self._summary())
+        games = self.finished()[["stage", "arm", "seed", "_scores"]].explode("_scores")
+        games.insert(3, "game", games.groupby(level=0).cumcount() + 1)
+        self.write_csv(GAMES_FILE, games.rename(columns={"_scores": "score"}))
 
     def finished(self, stage: str | None = None) -> pd.DataFrame:
         runs = self.runs[self.runs["status"] == "ok"]
@@ -62,22 +70,27 @@ class Report:
         self._for_console.append("\n".join(lines))
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-        lines = [
-            header,
-            ["---"] + ["---:"] * (len(header) - 1),
-            *([plain(cell) for cell in row] for row in rows),
-        ]
+        lines = [[plain(cell) for cell in row] for row in (header, *rows)]
+        lines.insert(1, ["---"] + ["---:"] * (len(header) - 1))
         self._parts.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
+
+    def arms_table(self, columns: Columns, stage: str = "study") -> None:
+        """A row for each arm, also for one with no finished run."""
+        finished = self.arms(stage)
+        rows = []
+        for arm, runs in self.runs[self.runs["stage"] == stage].groupby("arm", sort=False):
+            cells = [cell(finished[arm]) if arm in finished else "" for cell in columns.values()]
+            rows.append([f"{arm}{losses_in(runs)}", *cells])
+        self.table(["Setting", *columns], rows)
 
     def picture(self, name: str, caption: str) -> Path:
         """Put a figure in the report, and return where to save it."""
         self._parts.append(f"![{caption}]({name})")
         return self.folder / name
 
-    def score_table(self, stage: str | None = None, beside: pd.DataFrame | None = None) -> None:
-        arms, finished = self.arms(stage), self.finished(stage)
-        columns: dict[str, Callable[[pd.DataFrame], Any]] = {"Runs": len}
-        if finished["games"].nunique() > 1:
+    def score_table(self, stage: str = "study", beside: Columns | None = None) -> None:
+        columns: Columns = {"Runs": len}
+        if self.finished(stage)["games"].nunique() > 1:
             columns["Games"] = lambda runs: f"{runs['games'].iloc[0]:,}"
         columns |= {
             "Lowest of a run": lambda runs: mean_text(runs["lowest"]),
@@ -86,34 +99,27 @@ class Report:
             f"Last {LATE_GAMES}": lambda runs: mean_text(runs["last_50"]),
             "Evaluation mean": lambda runs: mean_text(runs["greedy_mean"]),
         }
-        if min(map(len, arms.values())) < ENOUGH_RUNS:
+        if any(len(runs) < ENOUGH_RUNS for runs in self.arms(stage).values()):
             columns["Each run's evaluation"] = lambda runs: ", ".join(f"{mean:.1f}" for mean in runs["greedy_mean"])
         columns["CPU seconds to train"] = lambda runs: f"{runs['cpu_seconds'].mean():,.1f}"
-        rows = [
-            [arm, *(cell(runs) for cell in columns.values()), *([] if beside is None else beside.loc[arm])]
-            for arm, runs in arms.items()
-        ]
-        self.table(["Setting", *columns, *([] if beside is None else beside)], rows)
+        self.arms_table(columns | (beside or {}), stage)
         self.text(
             '"Best of a run" is each run\'s best training game, averaged over the runs. '
             '"Highest of all runs" is the one best training game of any run.'
         )
 
     def endings_table(self) -> None:
+        def shares(name: str, runs: pd.DataFrame) -> str:
+            return " / ".join(f"{runs[f'{phase}_{name}'].mean():.0%}" for phase in _PHASES)
+
         self.heading("How games end")
         self.text("Share of the games in training / in evaluation. A snake that circles ends as starved.")
-        rows = [
-            [
-                arm,
-                *(f"{runs[f'train_{end}'].mean():.0%} / {runs[f'greedy_{end}'].mean():.0%}" for end in ENDINGS),
-            ]
-            for arm, runs in self.arms().items()
-        ]
-        self.table(["Setting", *ENDINGS], rows)
+        self.arms_table({ending: functools.partial(shares, name) for ending, name in self._endings.items()})
 
     def curves(self, stage: str | None = None) -> None:
-        with figure_saved_as(self.picture("curves.png", "Training curves"), height=5.5) as figure:
-            figures.draw_curves(figure, self.arms(stage))
+        if arms := self.arms(stage):
+            with figure_saved_as(self.picture("curves.png", "Training curves"), height=5.5) as figure:
+                figures.draw_curves(figure, arms)
 
     def dots(self) -> None:
         if len(arms := self.arms()) <= _MOST_ROWS_OF_DOTS:
@@ -146,7 +152,7 @@ class Report:
         write_atomically(self.folder / "report.md", "\n\n".join(self._parts) + "\n")
         for text in self._for_console:
             say("\n" + text.replace("±", "+/-").replace("×", "x"))
-        say(f"\nSaved in {self.folder}: report.md, runs.csv, summary.csv and figures")
+        say(f"\nSaved in {self.folder}: report.md, runs.csv, {GAMES_FILE}, summary.csv and figures")
         if self._to_watch:
             say("agents/ has the best agent of each setting. To watch one:")
             say("  " + python_command("-m", "snakelab", "watch", *self._to_watch))
@@ -160,10 +166,11 @@ class Report:
         self.text(
             f"Each of the {len(self.runs)} runs trains one agent. Its evaluation is the mean score of {GREEDY_GAMES} "
             "more games on fresh seeds, without exploring or learning. Lowest, best and the last games are those of "
-            "training. A figure with ± is a mean over runs with its 95% interval (Student's t; Welch's for a "
-            f"difference, not adjusted for the number of comparisons). With fewer than {ENOUGH_RUNS} runs, their range "
-            "stands in brackets instead. `runs.csv` has every run with its seed and settings; its `greedy_` columns "
-            "are the evaluation. These settings were the same throughout:"
+            "training. A figure with ± is a mean over runs with its 95% interval (Student's t). The interval of a lead "
+            "allows for all the pairs of settings that could be compared: it is the wider of Games and Howell's and "
+            f"Tukey's. With fewer than {ENOUGH_RUNS} runs, their range stands in brackets instead. `runs.csv` has "
+            "every run with its seed and settings; its `greedy_` columns are the evaluation. These settings were the "
+            "same throughout:"
         )
         same = in_common(self.runs["_settings"].tolist())
         self.text(textwrap.indent(describe(same), "    "))
@@ -183,6 +190,31 @@ class Report:
                 row[name], row[f"{name}_ci95"] = mean_of(runs[name].dropna())
             rows.append(row)
         return pd.DataFrame(rows)
+
+
+def _with_ending_columns(runs: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The runs with each ending's share of the games, and each ending's name in those columns."""
+    names: dict[str, str] = {}
+    for ending in dict.fromkeys(itertools.chain(*runs["_greedy_endings"], *runs["_train_endings"])):
+        name = ending
+        while name in names.values() or any(f"{phase}_{name}".removesuffix("_ci95") in runs for phase in _PHASES):
+            name += "_ending"  # an ending called "mean" must not replace greedy_mean
+        names[ending] = name
+    shares = pd.DataFrame(
+        {
+            f"{phase}_{name}": [each.get(ending, 0) if each else math.nan for each in runs[f"_{phase}_endings"]]
+            for phase in _PHASES
+            for ending, name in names.items()
+        }
+    )
+    place = runs.columns.get_loc("greedy_filled") + 1
+    return pd.concat([runs.iloc[:, :place], shares, runs.iloc[:, place:]], axis=1), names
+
+
+def losses_in(runs: pd.DataFrame) -> str:
+    """What follows an arm's name in a table, such as " (2 of 5 runs failed)"."""
+    lost = runs["status"][runs["status"] != "ok"].value_counts()
+    return "".join(f" ({count} of {len(runs)} runs {status})" for status, count in lost.items())
 
 
 def check_some_finished(runs: pd.DataFrame) -> None:

@@ -30,13 +30,13 @@ from snakekit.storage.files import (
     write_json,
 )
 from snakelab.studies.job import Job, Result, code_fingerprint, run_job
+from snakelab.studies.saved_games import GAMES_FILE, STUDY_FILE
 from snakelab.studies.workers import Workers
 
-_STUDY_FILE = "study.json"
 _ATTEMPTS = 3
 _LIBRARY = r"(?i)[/\\](snakekit|snakelab|lib|lib64)[/\\]|^<|\.pyx$"  # in the path of a file that is not the user's
 # All that a report may write, agents apart. Any other file in the folder is the user's.
-_REPORT_FILES = ["report.md", "runs.csv", "summary.csv", "anova.csv"]
+_REPORT_FILES = ["report.md", "runs.csv", "summary.csv", GAMES_FILE, "anova.csv"]
 _REPORT_FILES += [f"{name}.png" for name in ("curves", "greedy", "boards", "pareto", "interactions", "search")]
 
 
@@ -47,14 +47,14 @@ class StoppedError(Exception):
 @contextlib.contextmanager
 def study_folder(path: Path, name: str) -> Iterator[None]:
     """Lock a folder that is empty, or holds this same study."""
-    is_ours = (path / _STUDY_FILE).exists()
+    is_ours = (path / STUDY_FILE).exists()
     with locked(path) if is_ours else claim_empty_folder(path, "Give --out a new folder."):
-        saved = read_json(path / _STUDY_FILE) if is_ours else {"study": name, "code": code_fingerprint()}
+        saved = read_json(path / STUDY_FILE) if is_ours else {"study": name, "code": code_fingerprint()}
         if saved.get("study") != name:
             raise UserError(f"{path} holds the study {saved.get('study')!r}, not {name!r}. Give --out a new folder.")
         if saved.get("code") != code_fingerprint():
             say("The scripts have changed since this folder's last study, so those results are not reused.")
-        write_json(path / _STUDY_FILE, saved | {"code": code_fingerprint()})
+        write_json(path / STUDY_FILE, saved | {"code": code_fingerprint()})
         (path / "results").mkdir(exist_ok=True)
         yield
 
@@ -92,11 +92,11 @@ class Runner:
         self._progress.close()
         if self.reused:
             say(f"{self.reused} runs were saved already, and were not done again.")
-        study = read_json(self.folder / _STUDY_FILE)
+        study = read_json(self.folder / STUDY_FILE)
         self._clear_earlier_report(study)
         files = _free_names(self.folder / "agents", self._best_agents)
         names = [file.name for file in files.values()]
-        write_json(self.folder / _STUDY_FILE, study | {"reported": sorted(self._keys), "agents": names})
+        write_json(self.folder / STUDY_FILE, study | {"reported": sorted(self._keys), "agents": names})
         for arm, file in files.items():
             file.parent.mkdir(exist_ok=True)
             write_atomically(file, self._best_agents[arm].read_bytes())

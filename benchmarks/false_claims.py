@@ -1,0 +1,59 @@
+"""How often does a study say "clearly ahead" of settings that are equally good, and how often of a true lead?
+
+python -m benchmarks.false_claims
+"""
+
+import sys
+from collections.abc import Callable
+
+import numpy as np
+
+from snakelab.studies.ranking import find_leader
+
+STUDIES = 5000  # for each rate of false claims; a tenth as many for a true lead
+MOST_FALSE = 0.06
+TRUE_LEAD = 4  # standard deviations of a run's score, in the noisiest setting
+SIZES = [(arms, seeds) for arms in (2, 3, 6, 10) for seeds in (5, 10, 20)]
+
+Draw = Callable[[np.random.Generator, tuple[int, ...]], np.ndarray]  # scores by study, seed and arm
+
+
+def two_humps(never_learn: float) -> Draw:
+    """As at the default settings: a run scores about 21, or next to nothing."""
+    return lambda random, shape: np.where(
+        random.random(shape) < never_learn, random.exponential(2, shape), random.normal(21, 3.5, shape)
+    )
+
+
+SCORES: dict[str, Draw] = {
+    "normal": lambda random, shape: random.normal(30, 3, shape),
+    "normal, deviations from 1 to 8": lambda random, shape: random.normal(30, np.geomspace(1, 8, shape[-1]), shape),
+    "two humps, 20% never learn": two_humps(0.2),
+    "two humps, 50% never learn": two_humps(0.5),
+    "two humps, 80% never learn": two_humps(0.8),
+}
+
+
+def share_claimed(draw: Draw, arms: int, seeds: int, studies: int, lead: float = 0) -> float:
+    """Without a lead, the share of studies that claim any. With one, the share that claim it over every other arm."""
+    scores = draw(np.random.default_rng([arms, seeds]), (studies, seeds, arms))
+    scores[..., 0] += lead * scores.std(axis=(0, 1)).max()
+    claims = 0
+    for study in scores:
+        leader, leads = find_leader({str(arm): runs for arm, runs in enumerate(study.T)})
+        clear = [each.is_clear for each in leads.values()]
+        claims += (leader == "0" and all(clear)) if lead else any(clear)
+    return claims / studies
+
+
+if __name__ == "__main__":
+    print(f"{'Percent of studies; arms x seeds':44}", *(f"{f'{arms}x{seeds}':>5}" for arms, seeds in SIZES))
+    worst = 0.0
+    for name, draw in SCORES.items():
+        false = [share_claimed(draw, *size, STUDIES) for size in SIZES]
+        found = [share_claimed(draw, *size, STUDIES // 10, TRUE_LEAD) for size in SIZES]
+        for words, shares in (("false claims", false), ("lead found", found)):
+            print(f"{name:30} {words:13}", *(f"{100 * share:5.1f}" for share in shares), flush=True)
+        worst = max(worst, *false)
+    print(f"At worst, {worst:.1%} of studies make a false claim. The limit is {MOST_FALSE:.0%}.")
+    sys.exit(int(worst > MOST_FALSE))
