@@ -34,6 +34,11 @@ SCORES: dict[str, Draw] = {
 }
 
 
+def steady_beside_two_humps(random: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+    """Equal means, but a few seeds often miss the failures that make them equal. No test can know of those."""
+    return np.where(np.arange(shape[-1]) % 2, two_humps(0.2)(random, shape), random.normal(17.2, 2, shape))
+
+
 def share_claimed(draw: Draw, arms: int, seeds: int, studies: int, lead: float = 0) -> float:
     """Without a lead, the share of studies that claim any. With one, the share that claim it over every other arm."""
     scores = draw(np.random.default_rng([arms, seeds]), (studies, seeds, arms))
@@ -56,4 +61,6 @@ if __name__ == "__main__":
             print(f"{name:30} {words:13}", *(f"{100 * share:5.1f}" for share in shares), flush=True)
         worst = max(worst, *false)
     print(f"At worst, {worst:.1%} of studies make a false claim. The limit is {MOST_FALSE:.0%}.")
+    unseen = share_claimed(steady_beside_two_humps, 2, 5, STUDIES)
+    print(f"Beyond that limit: {unseen:.1%} at 2x5, where one setting is steady and the other has two humps.")
     sys.exit(int(worst > MOST_FALSE))

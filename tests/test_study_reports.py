@@ -29,8 +29,8 @@ def test_intervals_match_the_textbook():
 def test_a_leads_interval_is_the_wider_of_tukeys_and_games_and_howells():
     groups = {"a": [30, 31, 32, 33, 34], "steady": [20, 21, 22, 23, 24], "noisy": [0, 10, 20, 30, 40]}
     leads = leads_of("a", groups)
-    assert leads["steady"] == pytest.approx((10, 15.56), abs=0.02)  # q(3, 12) = 3.773, times the root of 85 / 5
-    assert leads["noisy"] == pytest.approx((12, 25.09), abs=0.01)  # q(3, 4.08) = 4.994, times the root of 50.5 / 2
+    assert leads["steady"] == pytest.approx((10, 15.556), rel=0.002)  # as scipy.stats.tukey_hsd gives
+    assert leads["noisy"] == pytest.approx((12, 25.098), rel=0.002)  # and as it gives with equal_var=False
     assert leads_of("a", {"a": [1, 1], "b": [0, 0]}) == {"b": (1, 0)}
 
 

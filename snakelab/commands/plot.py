@@ -94,7 +94,7 @@ def _draw(curves: Sequence[Curve], labels: Sequence[str], out: Path, title: str 
                 draw_games(axes, curve.games, curve.runs[0], look_of(place)["color"], alpha=0.25, size=4)
         lines = [draw_mean(axes, curve.games, curve.runs, place) for place, curve in enumerate(curves)]
         set_game_axes(axes, [curve.games[-1] for curve in curves], axes.dataLim.y0)
-        axes.set_ylabel(f"Score; a line is the {rolling}")
+        axes.set_ylabel(f"Score (line: {rolling})")
         shows = f"Training: {mean_words(means)}" if means else "Score in each game"
         figure.suptitle(textwrap.fill(title or shows, 80), fontweight="bold")
         if title and means:
