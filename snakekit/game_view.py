@@ -1,15 +1,21 @@
 """What the lower layers need to know of a game, and of what an agent senses."""
 
+import functools
 import itertools
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, NoReturn, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from snakekit.console import UserError
+
 Cell = tuple[int, int]  # (x, y): x grows to the right, y downward
 STRAIGHT, RIGHT, LEFT = ACTIONS = (0, 1, 2)
-ENDINGS = ("wall", "self", "starved", "won")
+ELEVEN_BITS = (
+    *("danger_straight", "danger_right", "danger_left", "moving_left", "moving_right", "moving_up", "moving_down"),
+    *("food_left", "food_right", "food_up", "food_down"),
+)
 
 
 class PlayerView(Protocol):
@@ -42,6 +48,18 @@ class GameView(Protocol):
     def danger(self, action: int) -> str | None: ...
 
 
+def add_missing_members(game_class: type) -> None:
+    """For a Game that was written before these existed, as in an older run's copy of the code."""
+    members = {
+        "endings": (),
+        "crashed": property(lambda game: game.done and game.ending != "won"),
+        "things_to_draw": lambda game: {},
+    }
+    for name, member in members.items():
+        if not hasattr(game_class, name):
+            setattr(game_class, name, member)
+
+
 class State(np.ndarray):
     """An array of numbers that knows their names, for the window's panel and the agent file."""
 
@@ -57,6 +75,40 @@ def named_state(**senses: float) -> State:
 def names_of(state: ArrayLike) -> Sequence[str]:
     """Numbered names stand in where an edited get_state returns a plain list or array."""
     return getattr(state, "names", ()) or [f"input_{place + 1}" for place in range(np.size(state))]
+
+
+class _OnlySettings:
+    """Stands before an agent class, and hides all but its methods and its settings."""
+
+    def __init_subclass__(cls) -> None:
+        """The result is no new kind of agent, so the agent class is not told of it."""
+
+    def __getattribute__(self, name: str) -> Any:
+        if name not in ("settings", "_settings") and not callable(getattr(type(self), name, None)):
+            _refuse_use_of(name)
+        return object.__getattribute__(self, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        _refuse_use_of(name)
+
+
+def _refuse_use_of(name: str) -> NoReturn:
+    raise UserError(
+        f"get_state uses self.{name}, but may only read self.settings, since a saved agent plays many games at once. "
+        f"Make it a setting, or keep it on the game, as game.{name}."
+    )
+
+
+def with_only_settings(agent_class: type, settings: object) -> Any:
+    """An agent without a network. Using any attribute but `settings` raises a UserError."""
+    agent: object = object.__new__(_hiding(agent_class))
+    object.__setattr__(agent, "_settings", settings)
+    return agent
+
+
+@functools.cache
+def _hiding(agent_class: type) -> type:
+    return type(agent_class.__name__, (_OnlySettings, agent_class), {})
 
 
 def check_position(game: GameView) -> None:

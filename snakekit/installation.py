@@ -54,6 +54,11 @@ def _advice_for_dll(error: Exception) -> "str | None":
 
 
 def advice_for_broken_tensorflow(error: Exception) -> str:
+    if "libmetal_plugin" in str(error):
+        return (
+            "TensorFlow does not load, because the package tensorflow-metal does not fit it. "
+            f"This project uses no GPU, so run: {_PIP} uninstall -y tensorflow-metal"
+        )
     installed = _installed_tensorflows()
     reinstall = f"{_PIP} uninstall -y {' '.join(installed or ['tensorflow'])}, then {_PIP} install tensorflow"
     if len(installed.keys() - {"tensorflow-intel"}) > 1 or len(set(installed.values())) > 1:  # 2.18 on Windows is two

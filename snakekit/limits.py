@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+_BOUNDS = {"ge": "from", "gt": "from", "le": "to", "lt": "to"}
+
 
 class Limits:
     """A type with bounds, named as in pydantic: `ge` is at least, `gt` above, `le` at most, `lt` below."""
@@ -16,7 +18,8 @@ class Limits:
         self._may_be_none = get_origin(kind) in (Union, UnionType) and NoneType in get_args(kind)
         if self._may_be_none and len(get_args(kind)) == 2:
             (kind,) = set(get_args(kind)) - {NoneType}
-        self.kind, self._bounds = kind, bounds
+        self.kind = kind
+        self._bounds = bounds
         self.is_layers = kind == tuple[int, ...] and bool(bounds)
         checked: Any = Annotated[int if self.is_layers else kind, Field(**bounds)]  # type: ignore[call-overload]
         if self.is_layers:
@@ -26,8 +29,7 @@ class Limits:
     @property
     def wanted(self) -> str:
         """What is accepted, in words."""
-        low, high = (self._bounds.get(f"{side}e", self._bounds.get(f"{side}t")) for side in "gl")
-        span = f" from {low}" * (low is not None) + f" to {high}" * (high is not None)
+        span = "".join(f" {word} {self._bounds[name]}" for name, word in _BOUNDS.items() if name in self._bounds)
         span += "".join(f", but not {end} itself" for name, end in self._bounds.items() if name in ("gt", "lt"))
         words = {
             int: "a whole number",
@@ -41,7 +43,7 @@ class Limits:
             text = f"1 to 8 layer sizes, each{span}, such as (120, 120)"
         elif get_origin(self.kind) is Literal:
             text = " or ".join(f'"{option}"' for option in get_args(self.kind))
-        return text + ", or None" * self._may_be_none
+        return f"{text}, or None" if self._may_be_none else text
 
     def read(self, value: Any) -> Any:
         """The clean value of a constant, a flag's text or a saved value. A ValueError's text, if any, is a hint."""

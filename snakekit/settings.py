@@ -1,6 +1,7 @@
 """From one frozen settings class come the checks, the flags and settings.json."""
 
 import argparse
+import contextlib
 import dataclasses
 import functools
 import json
@@ -43,17 +44,12 @@ class Checked:
                 field.default_factory = functools.partial(constants.get, name.upper())  # as DQN.GAMMA = 0.5 expects
 
     def __post_init__(self) -> None:
-        for field in dataclasses.fields(self):
-            value = getattr(self, field.name)
-            written, _ = self._constant_lines().get(field.name, ("", ""))
-            if value is _default(field) and re.fullmatch(r"[^\"']*\^.*", written):
-                raise UserError(
-                    f"{field.name.upper()} = {written} gives {value}, because ^ is no power in Python. "
-                    "Use ** or the form 5e-4."
-                )
-            if value is _default(field) and re.fullmatch(r"\d+\.\d{3}", written) and float(written) == value:
-                value = written  # 200.000 may mean two hundred thousand, which only its spelling shows
-            object.__setattr__(self, field.name, self.read_one(field.name, value))
+        for name in self.names():
+            value = getattr(self, name)
+            typed, _ = self._constant_lines().get(name, ("", ""))
+            if value is self.default_of(name):
+                value = _as_meant(name, value, typed)
+            object.__setattr__(self, name, self.read_one(name, value))
 
     @classmethod
     def names(cls) -> list[str]:
@@ -72,9 +68,8 @@ class Checked:
     @classmethod
     def stale_script(cls) -> Path | None:
         """A file of these settings that was edited after Python loaded it, as happens in a notebook."""
-        return next(
-            (file for file, text in cls.scripts().items() if file.is_file() and file.read_bytes() != text), None
-        )
+        stale = (file for file, content in cls.scripts().items() if file.is_file() and file.read_bytes() != content)
+        return next(stale, None)
 
     @classmethod
     def for_saved(cls, values: dict[str, Any], path: Path) -> Any:
@@ -83,6 +78,8 @@ class Checked:
 
     @classmethod
     def read_one(cls, name: str, value: Any) -> Any:
+        if name not in cls.__dataclass_fields__:
+            raise UserError(f"the scripts have no setting {name!r}.")
         limits = cls._limits(name)
         try:
             return limits.read(value)
@@ -100,14 +97,12 @@ class Checked:
 
     def unlike_constants(self) -> list[str]:
         """The names whose constants say something else."""
-        edited = []
-        for field in dataclasses.fields(self):
-            try:
-                if self.read_one(field.name, _default(field)) != getattr(self, field.name):
-                    edited.append(field.name)
-            except UserError:
-                edited.append(field.name)
-        return edited
+        alike = []
+        for name in self.names():
+            with contextlib.suppress(UserError):  # a flag may stand in for a faulty constant
+                if self.read_one(name, self.default_of(name)) == getattr(self, name):
+                    alike.append(name)
+        return [name for name in self.names() if name not in alike]
 
     def save(self, path: Path) -> None:
         write_json(path, self.values())
@@ -118,8 +113,9 @@ class Checked:
         values = {name: value for name, value in BEFORE_THEY_EXISTED.items() if name in cls.names()} | read_json(path)
         kind = cls.for_saved(values, path)
         settings = kind(**kind._checked(values, path))
-        for name in (name for name in kind.names() if name not in values):
-            say(f"{path} has no {name.upper()}, so it takes its default, {show(getattr(settings, name))}.")
+        for name in kind.names():
+            if name not in values:
+                say(f"{path} has no {name.upper()}, so it takes its default, {show(getattr(settings, name))}.")
         return settings
 
     @classmethod
@@ -142,8 +138,6 @@ class Checked:
     @classmethod
     def _checked(cls, values: dict[str, Any], path: Path) -> dict[str, Any]:
         try:
-            if unknown := sorted(values.keys() - set(cls.names())):
-                raise UserError(f"the scripts have no setting {unknown[0]!r}.")
             return {name: cls.read_one(name, value) for name, value in values.items()}
         except UserError as error:
             raise UserError(f"Cannot use {path}: {error} Fix the file, or start a new run.") from None
@@ -152,25 +146,23 @@ class Checked:
     def add_flags(cls, parser: argparse.ArgumentParser, names: Container[str]) -> None:
         """A flag for each of these settings. Its help is the comment beside the constant."""
         group = parser.add_argument_group("settings (each flag overrides the constant of the same name)")
-        for field in (field for field in dataclasses.fields(cls) if field.name in names):
-            limits = cls._limits(field.name)
-            _, comment = cls._constant_lines().get(field.name, ("", limits.wanted))
+        for name in [name for name in cls.names() if name in names]:
+            limits = cls._limits(name)
+            _, comment = cls._constant_lines().get(name, ("", limits.wanted))
             how: dict[str, Any] = {"metavar": "X"}
             if limits.kind is bool:
                 how = {"action": argparse.BooleanOptionalAction}
             elif limits.is_layers:
                 how = {"nargs": "+", "metavar": "N"}
-            text = f"{comment} [{_default(field)}]".replace("%", "%%")
-            group.add_argument(flag_of(field.name), default=argparse.SUPPRESS, help=text, **how)
+            text = f"{comment} [{cls.default_of(name)}]".replace("%", "%%")
+            group.add_argument(flag_of(name), default=argparse.SUPPRESS, help=text, **how)
 
     @classmethod
     def given_in(cls, flags: argparse.Namespace) -> dict[str, Any]:
         """The settings that were given as flags, checked."""
         given = {name: value for name, value in vars(flags).items() if name in cls.names()}
-        return {
-            name: cls.read_one(name, " ".join(value) if isinstance(value, list) else value)
-            for name, value in given.items()
-        }
+        layers = {name: " ".join(value) for name, value in given.items() if isinstance(value, list)}
+        return {name: cls.read_one(name, value) for name, value in (given | layers).items()}
 
     @classmethod
     @functools.cache
@@ -203,6 +195,16 @@ def describe(values: dict[str, Any], width: int = 100) -> str:
 
 def _default(field: dataclasses.Field[Any]) -> Any:
     return field.default_factory() if callable(field.default_factory) else field.default
+
+
+def _as_meant(name: str, value: object, typed: str) -> object:
+    """Two slips in a constant give a legal value, and show only in how it was typed."""
+    if re.fullmatch(r"[^\"']*\^.*", typed):
+        cause = "because ^ is no power in Python"
+        raise UserError(f"{name.upper()} = {typed} gives {value}, {cause}. Use ** or the form 5e-4.")
+    if re.fullmatch(r"\d+\.\d{3}", typed) and float(typed) == value:
+        return typed  # 200.000 may mean two hundred thousand
+    return value
 
 
 def _constants_in(script: bytes) -> dict[str, tuple[str, str]]:

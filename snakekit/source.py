@@ -3,11 +3,8 @@
 import ast
 import functools
 import hashlib
-import inspect
-import textwrap
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 Files = Mapping[str, bytes]  # by a relative path, written with /
 
@@ -108,14 +105,3 @@ def fingerprint(files: Files, settings: Collection[str]) -> str:
 @functools.cache
 def _fingerprint(files: tuple[tuple[str, bytes], ...], settings: tuple[str, ...]) -> str:
     return hashlib.sha256(repr(sorted(meaning(dict(files), settings).items())).encode()).hexdigest()
-
-
-def uses_only_settings(method: Any) -> bool:
-    """Whether a method does nothing with its object but read `self.settings`."""
-    try:
-        nodes = list(ast.walk(parsed(textwrap.dedent(inspect.getsource(method)))))
-    except (OSError, TypeError):
-        return False
-    own = next(iter(inspect.signature(method).parameters))
-    uses = sum(isinstance(node, ast.Name) and node.id in (own, "super") for node in nodes)
-    return uses == sum(isinstance(node, ast.Attribute) and ast.unparse(node) == f"{own}.settings" for node in nodes)

@@ -1,5 +1,6 @@
 """What every command may ask of an agent."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from DQN import DQNAgent
-from snakeClass import Game
+from snakeClass import Game, Settings
 
 
 class Agent:
@@ -17,6 +18,11 @@ class Agent:
     notes: Sequence[str] = ()  # what had to be assumed in loading it
     estimates_return = True  # its Q-values, if it has any, are in the units of the rewards
     games_at_once = 250  # that it may be asked to play side by side
+
+    @functools.cached_property
+    def game_settings(self) -> Settings:
+        """Those under which it plays. A command sets them."""
+        return Settings(variant=None)
 
     def act(self, game: Game) -> int:
         """The move to make: 0 straight, 1 right, 2 left."""
@@ -31,4 +37,4 @@ class Agent:
 
     def view(self, game: Game) -> tuple[np.ndarray, Sequence[float]]:
         """What the window's panel shows: the state, and the Q-values if there are any."""
-        return DQNAgent.get_state(game), ()
+        return self.game_settings.state_seen_by(DQNAgent, game), ()

@@ -1,7 +1,7 @@
 """`gymnasium.make("snakelab:Snake-v0")`: the same `Game`, for other learners. It needs no TensorFlow."""
 
+import itertools
 import time
-from types import SimpleNamespace
 from typing import Any, ClassVar
 
 import gymnasium
@@ -10,11 +10,15 @@ from gymnasium import spaces
 
 from DQN import DQNAgent
 from snakeClass import Settings, new_agent
-from snakekit.game_view import ACTIONS
-from snakekit.source import uses_only_settings
+from snakekit.console import UserError
+from snakekit.game_view import ACTIONS, ELEVEN_BITS, names_of, with_only_settings
 from snakekit.stopping import StopRequest
+from snakelab.agents import load_agent
+from snakelab.measure import moves
 
 _PICTURE_SIZE = (480, 480)
+_TRIAL_MOVES = 500
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 class SnakeEnv(gymnasium.Env[np.ndarray, Any]):
@@ -34,6 +38,7 @@ class SnakeEnv(gymnasium.Env[np.ndarray, Any]):
         height: int | None = None,
         food_reward: float | None = None,
         crash_reward: float | None = None,
+        variant: str | None = None,
         render_mode: str | None = None,
     ) -> None:
         if observation not in ("bits", "grid"):
@@ -45,20 +50,19 @@ class SnakeEnv(gymnasium.Env[np.ndarray, Any]):
             "board_height": height,
             "food_reward": food_reward,
             "crash_reward": crash_reward,
+            "variant": variant,
         }
         self._settings = Settings(
             grow_share=None, weights=None, **{name: value for name, value in given.items() if value is not None}
         )
-        # Building an agent loads TensorFlow, so that is left out where set_reward reads only its settings.
-        self._set_reward = (self._settings.agent_class or DQNAgent).set_reward
-        needs_agent = not uses_only_settings(self._set_reward)
-        self._rewarder: Any = new_agent(self._settings) if needs_agent else SimpleNamespace(settings=self._settings)
+        self._agent = with_only_settings(self._settings.agent_class or DQNAgent, self._settings)
         self._is_grid = observation == "grid"
         self._display: Any = None
         self.render_mode = render_mode
         self.game = self._settings.new_game()
         self.action_space = spaces.Discrete(len(ACTIONS))
-        self.observation_space = spaces.Box(0, 1, self._observe().shape, np.float32)
+        low, high = (0, 1) if self._is_grid or self._gives_the_bits() else (-_LARGEST, _LARGEST)
+        self.observation_space = spaces.Box(low, high, self._observe().shape, np.float32)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -71,8 +75,9 @@ class SnakeEnv(gymnasium.Env[np.ndarray, Any]):
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         self.game.step(action)
         self._show()
-        reward = float(self._set_reward(self._rewarder, self.game))
-        return self._observe(), reward, self.game.done, self.game.ending == "starved", self._info()
+        reward = float(self._reward())
+        is_time_out = bool(self.game.ending) and not self.game.done
+        return self._observe(), reward, self.game.done, is_time_out, self._info()
 
     def render(self) -> Any:
         if self.render_mode != "rgb_array":
@@ -86,6 +91,21 @@ class SnakeEnv(gymnasium.Env[np.ndarray, Any]):
         if self._display:
             self._display.close()
             self._display = None
+
+    def _reward(self) -> float:
+        """Building an agent loads TensorFlow, so that waits until set_reward uses more than its settings."""
+        try:
+            return self._agent.set_reward(self.game)
+        except UserError:
+            self._agent = new_agent(self._settings)
+            return self._agent.set_reward(self.game)
+
+    def _gives_the_bits(self) -> bool:
+        """Whether get_state gives the 11 bits in a trial game. Nothing tells the bounds of any other state."""
+        game = self._settings.new_game(0)
+        trial = itertools.islice(moves(game, load_agent("greedy").act), _TRIAL_MOVES)
+        states: Any = (self._settings.get_state(game) for _ in trial)
+        return all(tuple(names_of(state)) == ELEVEN_BITS and set(state.tolist()) <= {0, 1} for state in states)
 
     def _observe(self) -> np.ndarray:
         if not self._is_grid:

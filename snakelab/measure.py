@@ -2,11 +2,11 @@
 
 import itertools
 import statistics
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from snakeClass import Game, Settings
-from snakekit.game_view import ENDINGS
 from snakelab.base_agent import Agent
 
 
@@ -15,6 +15,7 @@ class Outcome(NamedTuple):
     steps: int
     ending: str
     cells: int  # of the board at the end
+    declared: Sequence[str] = ()  # the endings that its Game lists
 
 
 def numbered_game(settings: Settings, number: int) -> Game:
@@ -32,15 +33,21 @@ def moves(game: Game, choose: Callable[[Game], int]) -> Iterator[int]:
 
 def play_games(agent: Agent, games: Iterable[Game]) -> list[Outcome]:
     """Play every game to its end. The outcomes come in the order in which the games end."""
-    waiting, outcomes = iter(games), []
+    waiting = iter(games)
+    outcomes = []
     playing: list[Game] = []
     while playing := playing + list(itertools.islice(waiting, agent.games_at_once - len(playing))):
         for game, action in zip(playing, agent.act_in_each(playing), strict=True):
             game.step(action)
             if game.ending:
-                outcomes.append(Outcome(game.score, game.steps, game.ending, game.width * game.height))
+                outcomes.append(Outcome(game.score, game.steps, game.ending, game.width * game.height, game.endings))
         playing = [game for game in playing if not game.ending]
     return outcomes
+
+
+def count_endings(declared: Sequence[str], endings: Iterable[str]) -> dict[str, int]:
+    """Each ending that the game declares, even if it never came, and any other that did. An older Game has no list."""
+    return dict.fromkeys(declared or Game.endings, 0) | dict(sorted(Counter(endings).items()))
 
 
 def summarise(outcomes: list[Outcome]) -> dict[str, Any]:
@@ -54,5 +61,5 @@ def summarise(outcomes: list[Outcome]) -> dict[str, Any]:
         "filled": statistics.fmean((outcome.score + 1) / outcome.cells for outcome in outcomes),
         "win_rate": len(steps_of_wins) / len(scores),
         "steps_per_win": statistics.fmean(steps_of_wins) if steps_of_wins else None,
-        "endings": {ending: sum(outcome.ending == ending for outcome in outcomes) for ending in ENDINGS},
+        "endings": count_endings(outcomes[0].declared, (outcome.ending for outcome in outcomes)),
     }

@@ -123,7 +123,7 @@ def load_trained(path: Path, game: Game | None, variant: str | None, saved_code:
     names = [name for name in (variant, trained_as if trained_as in shipped_names() else None) if name]
     codes = [functools.partial(Settings.with_variant, name) for name in dict.fromkeys([*names, None])]
     if saved_code and (path.parent / CODE_FOLDER).is_dir():
-        codes.insert(0, functools.partial(Settings.with_saved_code, path.parent, None, about.get("main_file", "")))
+        codes.insert(0, functools.partial(saved_settings_class, path, about))
     refusals = []
     for load_code in codes:
         try:
@@ -135,6 +135,11 @@ def load_trained(path: Path, game: Game | None, variant: str | None, saved_code:
             agent.trained_with = about.get("settings", {})
             return agent
     raise UserError(f"{refusals[0]}{'' if saved_code else _advice(path, about)}")
+
+
+def saved_settings_class(path: Path, about: dict[str, Any]) -> type[Settings]:
+    """This runs the copy of the code that lies beside an agent's file."""
+    return Settings.with_saved_code(path.parent, about.get("settings", {}).get("variant"), about.get("main_file", ""))
 
 
 def _settings_that_see_alike(

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from packaging.version import Version
 from support import DATA, POSITIONS, PROJECT, damage, python, random_weights, rewrite_about, write_keras_2
 
+import snakeClass
 from DQN import DQNAgent
 from snakeClass import Game
 from snakekit.console import UserError
@@ -170,6 +171,24 @@ def test_a_damaged_hdf5_file_is_refused_or_plays_with_the_numbers_that_it_holds(
         for found, saved in zip(network.weights, WEIGHTS, strict=True):
             at = whole.index(saved.tobytes())
             assert found.tobytes() == damaged[at : at + saved.nbytes]
+
+
+@pytest.mark.parametrize("name", ["model", "model/saved_model.pb"])
+def test_a_saved_model_is_named_with_a_way_to_convert_it(name, refused):
+    Path("model/variables").mkdir(parents=True)
+    Path("model/saved_model.pb").write_bytes(b"\x08\x01\x12")
+    line = refused(main, "evaluate", name)
+    assert "SavedModel" in line
+    assert 'save("agent.h5")' in line
+
+
+@pytest.mark.parametrize("name", ["run.zip", "run.zip/run"])
+def test_a_zipped_run_must_be_unpacked(name, finished_run, refused):
+    shutil.make_archive("run", "zip", finished_run.parent, "run")
+    for command in (["watch"], ["evaluate"], ["explain"], ["record", "--out", "a.gif"], ["evaluate", "--saved-code"]):
+        assert "Unpack it" in refused(main, *command, name)
+    for flag in ("--weights", "--resume"):
+        assert "Unpack it" in refused(snakeClass.main, flag, name)
 
 
 def test_an_agent_is_a_file_a_run_folder_or_a_shipped_name(finished_run):

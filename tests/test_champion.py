@@ -15,7 +15,7 @@ from support import PROJECT, python, rewrite_about
 
 import snakeClass
 from snakeClass import Game
-from snakekit.game_view import ACTIONS, ENDINGS
+from snakekit.game_view import ACTIONS
 from snakekit.learning.backend import keras
 from snakelab import cli
 from snakelab.agents import load_agent
@@ -53,7 +53,7 @@ def play_in_both(game, choose):
             assert x < game.width and y < game.height and (x, y) not in game.player.cells
             game.food.position = x, y
         expected = arena.positions_of([game])
-        expected["ending"] = ENDINGS.index(game.ending) if game.ending else arena.PLAYING
+        expected["ending"] = Game.endings.index(game.ending) if game.ending else arena.PLAYING
         for ours, theirs in zip(arena.pack(positions), arena.pack(expected), strict=True):
             assert ours.tolist() == theirs.tolist()
     return game.ending

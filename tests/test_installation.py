@@ -23,7 +23,7 @@ DLL_ERROR = "DLL load failed while importing _pywrap_tensorflow_internal: The sp
 
 
 def modules_of(lines):
-    names = {Requirement(line).name for line in lines} - {PYPROJECT["project"]["name"]}
+    names = {Requirement(line).name for line in lines} - {PYPROJECT["project"]["name"], "setuptools"}
     return {IMPORT_NAMES.get(name, name.replace("-", "_")) for name in names}
 
 
@@ -52,6 +52,13 @@ def test_the_messages_know_which_extra_has_which_package():
     assert set(installation.REQUIRED) == modules_of(REQUIREMENTS)
     declared = {name: modules_of(lines) for name, lines in EXTRAS.items() if name != "test"}
     assert {name: set(packages) for name, packages in installation.EXTRAS.items()} == declared
+
+
+def test_the_extra_gives_a_tensorboard_that_starts_beside_each_tensorflow():
+    """TensorFlow 2.18 to 2.20 each insist on the TensorBoard of their version, which imports pkg_resources."""
+    allowed = {line.name: line.specifier for line in map(Requirement, EXTRAS["tensorboard"])}
+    assert all(f"2.{minor}.0" in allowed["tensorboard"] for minor in range(18, 23))
+    assert list(allowed["setuptools"].filter(["81.0.0", "82.0.0"])) == ["81.0.0"]  # the last with pkg_resources
 
 
 def test_a_wheel_leaves_out_no_folder():
@@ -108,6 +115,11 @@ def test_without_tensorflow_the_advice_fits_the_machine(refused, monkeypatch, bu
         ),
         ({"tensorflow": "2.18.0", "tensorflow_intel": "2.18.0"}, ImportError(f"Traceback:\n{DLL_ERROR}"), "Visual C++"),
         ({"tensorflow": "2.22.1"}, ImportError("Could not find the DLL(s) 'msvcp140_1.dll'."), "Visual C++"),
+        (
+            {"tensorflow": "2.20.0", "tensorflow_metal": "1.2.0"},
+            RuntimeError("dlopen(tensorflow-plugins/libmetal_plugin.dylib, 0x0006): Library not loaded"),
+            "pip uninstall -y tensorflow-metal",
+        ),
         ({"tensorflow": "2.22.1"}, AttributeError("no dtypes\nand more"), "(AttributeError: no dtypes)"),
     ],
 )

@@ -33,6 +33,7 @@ def test_the_tour_runs_in_a_real_kernel_and_so_do_main_and_edited_constants(tmp_
     pictures = [sum("image/" in kind for output in outputs for kind in output.get("data", ())) for outputs in shown]
     assert pictures[:8] == [0, 1, 1, 0, 1, 0, 1, 1]
     assert pictures[8] >= 2
+    assert [len(file.read_text().splitlines()) for file in copy.glob("runs/tour-*/*/scores.csv")] == [1 + 3] * 3
     assert "Game 2 " in text(plain)
     assert "LEARNING_RATE=0.0123" in text(set_rate)
     assert "DQN.py was edited after Python loaded it" in text(edited)

@@ -55,6 +55,12 @@ def test_a_faulty_file_gets_its_line(text, cause, refused):
     assert not Path("runs").exists()
 
 
+def test_a_class_that_another_builds_on_is_a_helper():
+    games = "from snakeClass import Game\nclass Rough(Game): ...\nclass Fine(Rough): ...\n"
+    settings = Settings(variant=saved(f"{AGENT}class Better(Mine): ...\n{games}"))
+    assert (settings.agent_class.__name__, settings.game_class.__name__) == ("Better", "Fine")
+
+
 def test_a_wrong_name_is_refused(refused):
     assert "There is no variant tabluar" in refused(main, "--variant", "tabluar")
 

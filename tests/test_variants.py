@@ -17,7 +17,18 @@ from snakelab import cli
 from snakelab.agents import load_agent
 
 slow = pytest.mark.slow
-NAMES = ["conv", "double_dqn", "dueling", "maze", "prioritized", "q_lambda", "rules_2018", "shaping", "tabular"]
+NAMES = [
+    "conv",
+    "double_dqn",
+    "dueling",
+    "maze",
+    "poison",
+    "prioritized",
+    "q_lambda",
+    "rules_2018",
+    "shaping",
+    "tabular",
+]
 A, B, C = (np.eye(11, dtype=np.float32)[bit] for bit in (3, 4, 5))  # three states with no danger
 
 

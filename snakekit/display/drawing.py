@@ -2,8 +2,10 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Sequence
 
+from snakekit.console import UserError
 from snakekit.display.paint import (
     BACKGROUND,
     CARD,
@@ -29,7 +31,6 @@ SIZE = (1020, 700)
 SIZE_WITHOUT_PANEL = (608, 700)
 BOARD_AREA = pygame.Rect(24, 88, 560, 560)
 _PANEL_AREA = pygame.Rect(608, 88, 388, 560)
-ENDINGS = {"wall": "Hit the wall", "self": "Hit itself", "starved": "Starved", "won": "The board is full!"}
 
 
 def draw_scene(surface: pygame.Surface, scene: Scene) -> None:
@@ -85,13 +86,17 @@ def draw_board(surface: pygame.Surface, area: pygame.Rect, game: GameView) -> py
         pygame.draw.circle(surface, RED, food.center, max(3, cell * 0.38))
         if cell >= 12:
             pygame.draw.circle(surface, GREEN, (food.centerx + cell * 0.16, food.top + cell * 0.02), cell * 0.12)
+    for position, colour in things_of(game):
+        pygame.draw.circle(surface, colour, square(position).center, max(3, cell * 0.38))
 
-    squares = [square(position) for position in game.player.body]
+    body = game.player.body
+    squares = [square(position) for position in body]
     rounding = int(cell * 0.3)
     for place, (ahead, behind) in reversed(list(enumerate(itertools.pairwise(squares)))):
         colour = _BODY_SHADES[(place + 1) * (len(_BODY_SHADES) - 1) // len(squares)]
-        pygame.draw.rect(surface, colour, ahead.union(behind), border_radius=rounding)
-    head_colour = RED if game.ending in ("wall", "self") else TEXT
+        are_joined = math.dist(body[place], body[place + 1]) <= 1  # not where the snake wraps around an edge
+        pygame.draw.rect(surface, colour, ahead.union(behind) if are_joined else behind, border_radius=rounding)
+    head_colour = RED if game.crashed else TEXT
     pygame.draw.rect(surface, head_colour, squares[0].inflate(gap, gap), border_radius=rounding)
     if cell >= 12:
         forward = pygame.Vector2(game.player.heading) * cell
@@ -100,8 +105,23 @@ def draw_board(surface: pygame.Surface, area: pygame.Rect, game: GameView) -> py
             pygame.draw.circle(surface, BACKGROUND, eye, cell * 0.1)
     if game.ending:  # in the other half than the head, so that it doesn't hide what happened
         y = board.centery + (1 if squares[0].centery < board.centery else -1) * board.height // 4
-        draw_banner(surface, (board.centerx, y), ENDINGS.get(game.ending, game.ending))
+        draw_banner(surface, (board.centerx, y), ending_in_words(game.ending, game.crashed))
     return board
+
+
+def ending_in_words(ending: str, crashed: bool) -> str:
+    return f"Crash ({ending})" if crashed else str(ending).capitalize()
+
+
+def things_of(game: GameView) -> list[tuple[Cell, pygame.Color]]:
+    things = game.things_to_draw()
+    try:
+        return [((int(x), int(y)), pygame.Color(colour)) for (x, y), colour in things.items()]
+    except (AttributeError, TypeError, ValueError):
+        raise UserError(
+            f"things_to_draw gave {things!r:.200}, but must give a colour for each cell, such as "
+            '{(3, 4): "purple"}. A colour is a name that pygame knows, or like "#a020f0" or (160, 32, 240).'
+        ) from None
 
 
 def draw_banner(surface: pygame.Surface, centre: Cell, text: str) -> None:

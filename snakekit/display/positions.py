@@ -5,8 +5,8 @@ import copy
 import functools
 import itertools
 import random
+import sys
 from collections import deque
-from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +14,7 @@ import numpy as np
 from snakekit.game_view import STRAIGHT, Cell
 
 T = TypeVar("T")
+_FIXED = {int, float, bool, str, tuple, type(None)}
 _CONTAINERS = (list, set, dict, deque, np.ndarray)
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 _MOST_CELLS_EVERY_MOVE = 1600  # a larger board is searched for walls only after each meal
@@ -21,16 +22,29 @@ _MOST_CELLS_EVERY_MOVE = 1600  # a larger board is searched for walls only after
 
 def snapshot(game: T) -> T:
     """A copy that later moves leave as it is. It shares the game's random generators, which are slow to copy."""
-    return _copy(game, _CONTAINERS, copy.copy)
-
-
-def _copy(game: Any, kinds: tuple[type, ...], copier: Callable[[Any], Any]) -> Any:
-    """A copy of the game, its snake and its food, with their own attributes of these kinds."""
-    twin = copy.copy(game)
-    twin.player, twin.food = copy.copy(game.player), copy.copy(game.food)
-    for parts in (vars(twin), vars(twin.player), vars(twin.food)):
-        parts.update({name: copier(part) for name, part in parts.items() if isinstance(part, kinds)})
+    twin = _copy(game, _CONTAINERS)
+    things = copy.copy(twin.things_to_draw())  # wherever the game keeps them
+    twin.things_to_draw = lambda: things
     return twin
+
+
+def _copy(thing: Any, kinds: tuple[type, ...], depth: int = 2) -> Any:
+    """A copy of the game and of its objects, such as the snake and a list of foods, with their parts of these kinds."""
+    if type(thing) is list and thing and _is_own_object(thing[0]):
+        return [_copy(item, kinds, depth) for item in thing]
+    if isinstance(thing, kinds):
+        return copy.deepcopy(thing) if isinstance(thing, _GENERATORS) else copy.copy(thing)
+    if depth == 0 or not _is_own_object(thing):
+        return thing
+    twin = copy.copy(thing)
+    parts = {name: part for name, part in vars(thing).items() if type(part) not in _FIXED}
+    vars(twin).update({name: _copy(part, kinds, depth - 1) for name, part in parts.items()})
+    return twin
+
+
+def _is_own_object(thing: object) -> bool:
+    """Not one of Python's, such as a module or an open file, which cannot be copied."""
+    return hasattr(thing, "__dict__") and type(thing).__module__.partition(".")[0] not in sys.stdlib_module_names
 
 
 def walls_of(game: Any) -> set[Cell]:
@@ -41,7 +55,7 @@ def walls_of(game: Any) -> set[Cell]:
 
 @functools.lru_cache(maxsize=1)
 def _walls_at(game: Any, _moment: object) -> set[Cell]:
-    probe = _copy(snapshot(game), _GENERATORS, copy.deepcopy)
+    probe = _copy(game, _CONTAINERS + _GENERATORS)
     generators = random.getstate(), np.random.get_state()
     cells = list(itertools.product(range(game.width), range(game.height)))
     walls = set(filter(probe.is_wall, cells))

@@ -24,6 +24,7 @@ class AgentFile:
         states = probes.states_in_positions(agent.get_state, settings)
         is_noisy = states != probes.states_in_positions(agent.get_state, settings)
         self.states = [] if is_noisy else states
+        self._game = probes.trial_of_game(settings)
 
     def has_own_choice(self) -> bool:
         """Whether the agent's move is anything else than the saved model's highest output."""
@@ -39,6 +40,7 @@ class AgentFile:
             "settings": values | {"weights": values["weights"] and Path(values["weights"]).name},
             "main_file": self._settings.main_file(),
             "probes": self.states,
+            "game": self._game,
             "chooses": chooses,
             "chose_at_first": self._chose_at_first,
             "moves": self._repeatable_moves() if chooses else [],
@@ -73,6 +75,16 @@ def restore_attributes(agent: Any, attributes: bytes, path: Path) -> None:
 def on_trained_board(about: dict[str, Any], settings: Any) -> Any:
     trained = about.get("settings", {})
     return settings.but(**{name: trained[name] for name in ("board_width", "board_height") if name in trained})
+
+
+def is_another_game(about: dict[str, Any], settings: Any) -> bool:
+    """Whether the game is seen to go otherwise than the one that the agent was trained in, on a board of that size."""
+    as_trained = on_trained_board(about, settings)
+    if "game" in about:
+        trial = probes.trial_of_game(as_trained)
+        return trial != about["game"] and trial == probes.trial_of_game(as_trained)  # unseeded chance proves nothing
+    positions = zip(about.get("probes", ()), probes.states_in_positions(lambda _: [], as_trained), strict=False)
+    return any(dangers != dangers_now for (dangers, _), (dangers_now, _) in positions)  # all that format 2 tells
 
 
 def check_same_state(about: dict[str, Any], path: Path, get_state: Any, settings: Any) -> None:

@@ -27,12 +27,6 @@ def changes_in_code(folder: Path, settings: Any) -> list[str]:
     return [name for name in now | then if then.get(name) != now.get(name)]
 
 
-def changes_in_game(folder: Path, settings: Any) -> list[str]:
-    """Those of them that are part of the game's rules."""
-    changes = changes_in_code(folder, settings)
-    return [name for name in changes if name.startswith(("Game.", "Player.", "Food.")) and "variant/" not in name]
-
-
 def keep_earlier_run(folder: Path, changes: list[str]) -> None:
     """Set a copy of the run aside, which can be played and resumed itself."""
     earlier = timestamped_folder(folder / "earlier")
@@ -40,13 +34,17 @@ def keep_earlier_run(folder: Path, changes: list[str]) -> None:
     for name in (SETTINGS_FILE, "checkpoint.npz", "agent.keras", "scores.csv", "learning.csv"):
         if (folder / name).exists():
             shutil.copy2(folder / name, earlier)
-    more = f" and {len(changes) - _MOST_NAMED} more" * (len(changes) > _MOST_NAMED)
+    more = f" and {len(changes) - _MOST_NAMED} more" if len(changes) > _MOST_NAMED else ""
     say(f"The code has changed since this run was saved: {', '.join(changes[:_MOST_NAMED])}{more}.")
     say(f"The run goes on with the new code. Its agent and checkpoint so far are kept in {earlier}.")
 
 
 def update_copy(folder: Path, settings: Any) -> None:
-    saved, files = read_copy(folder), settings.code()
+    saved = read_copy(folder)
+    files = settings.code()
+    is_saved_code = "--saved-code" in settings.flags_for_code()
+    if is_saved_code and "train in snakeClass.py" in changes_in_code(folder, settings.with_variant(None)):
+        say("The game and the agent are the saved ones. The loop, `train`, is the present one, which differs.")
     write_copy(folder, {name: content for name, content in files.items() if saved.get(name) != content})
     for name in saved.keys() - files.keys():
         (folder / CODE_FOLDER / name).unlink()

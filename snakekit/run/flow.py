@@ -13,6 +13,7 @@ from snakekit.settings import Checked, flag_of, show
 from snakekit.stopping import StopRequest
 from snakekit.storage.checkpoint import CHECKPOINT_FILE
 from snakekit.storage.files import claim_empty_folder, locked, timestamped_folder
+from snakekit.storage.zips import refuse_zip
 
 S = TypeVar("S", bound=Checked)
 
@@ -31,6 +32,7 @@ def settings_of_run(kind: type[S], given: dict[str, Any], resume: Path | None, s
     """The constants under the given flags or, on resume, the saved settings."""
     if not resume:
         return with_seed(kind(**given))
+    refuse_zip(resume)
     if not (resume / settings_file).is_file():
         raise UserError(
             f"{resume} is not a run folder of this command: it has no {settings_file}. Check the path after --resume."

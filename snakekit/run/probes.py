@@ -2,6 +2,8 @@
 
 import contextlib
 import copy
+import functools
+import hashlib
 import math
 import random
 from collections.abc import Callable, Iterator
@@ -9,13 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from snakekit.game_view import ACTIONS, Cell
+from snakekit.game_view import ACTIONS, RIGHT, Cell
 from snakekit.learning.agent import BaseAgent
 from snakekit.learning.backend import is_keras
 from snakekit.learning.memory import Memory
 
 POSITIONS = 48
 MOST_VALUES = 64  # of one state; a larger one is folded into so many sums
+_MOST_TRIAL_MOVES = 1200  # for each way of playing; enough to starve on the usual board
 
 
 def states_in_positions(get_state: Callable[..., Any], settings: Any) -> list[Any]:
@@ -73,6 +76,35 @@ def plays_as_its_model(agent: Any, settings: Any) -> bool:
         return False
     remembers = any(isinstance(new, int | float) and vars(agent).get(name) != new for name, new in vars(spare).items())
     return is_the_same and not remembers and moves == outputs.argmax(axis=1).tolist()
+
+
+def trial_of_game(settings: Any) -> str:
+    """A digest of how some scripted games go, on a board that does not grow. Saved agents depend on it."""
+    digest = hashlib.sha256()
+    with _own_random_numbers(seed=0), contextlib.suppress(Exception):  # a game that fails has gone another way
+        for game in _trial_moves(settings.but(grow_share=None)):
+            facts = [*game.player.body[0], *game.food.position, len(game.player.body), game.score, game.ending]
+            digest.update(" ".join(map(str, facts)).encode())
+    return digest.hexdigest()[:16]
+
+
+def _trial_moves(settings: Any) -> Iterator[Any]:
+    """The game after each move of three players: one seeks the food, one circles, and one wanders."""
+
+    def risk_and_distance(game: Any, action: int) -> tuple[bool, float]:
+        return bool(game.danger(action)), math.dist(game.player.next_head(action), game.food.position)
+
+    def seek(game: Any) -> int:
+        return min(ACTIONS, key=functools.partial(risk_and_distance, game))
+
+    draw = random.Random(0).random
+    for choose in (seek, lambda _: RIGHT, lambda _: math.floor(3 * draw() ** 2)):
+        game = settings.new_game(0)
+        for move in range(min(3 * game.width * game.height, _MOST_TRIAL_MOVES)):
+            if game.ending:
+                game = settings.new_game(move)
+            game.step(choose(game))
+            yield game
 
 
 def _spare_copy(agent: Any) -> Any:

@@ -27,7 +27,7 @@ from snakekit.storage.keras_models import (
 )
 from snakekit.storage.model_config import Config, entries_in
 from snakekit.storage.network import IDLE_IN_PLAY, DenseStack, Network, assumed_stack, proven_stack, skips_a_dense_layer
-from snakekit.storage.zips import TooLargeError, read_members
+from snakekit.storage.zips import TooLargeError, read_members, refuse_zip
 
 AGENT_FILE = "agent.keras"
 _ABOUT_MEMBER = "snake.json"
@@ -37,6 +37,12 @@ _PROJECT = Path(__file__).resolve().parents[2]
 # A wheel carries weights/ inside this package.
 _SHIPPED = next(filter(Path.is_dir, [_PROJECT / "snakekit" / "weights"]), _PROJECT / "weights")
 _ORDER_ASSUMED = "does not name its inputs, so their order is assumed to be that of get_state."
+_SAVED_MODEL = "saved_model.pb"
+_IS_SAVED_MODEL = (
+    'is a TensorFlow SavedModel, which Keras 3 cannot load. In the program that made it, call model.save("agent.h5"). '
+    "Or, if Keras 2 saved it, install tf-keras and convert the folder: "
+    'tf_keras.models.load_model(FOLDER).save("agent.h5")'
+)
 _MAKE_IT_MATCH = "Make HIDDEN_LAYERS and network() match it, or set WEIGHTS to None."
 
 
@@ -60,6 +66,9 @@ def find_agent_file(name: str | Path) -> Path:
     for candidate in (path, path / AGENT_FILE, _SHIPPED / f"{name}.keras", _PROJECT / path):
         if candidate.is_file():
             return candidate
+    if (path / _SAVED_MODEL).is_file():
+        raise UserError(f"{path} {_IS_SAVED_MODEL}")
+    refuse_zip(path)
     if path.is_dir():
         raise UserError(f"The folder {path} has no {AGENT_FILE}. Name a run folder or an agent file.")
     shipped = ", ".join(sorted(file.stem for file in _SHIPPED.glob("*.keras")))
@@ -127,6 +136,9 @@ def _parts_of(content: bytes, path: Path) -> _Parts:
         if content.startswith(b"\x80") or any(name.endswith("data.pkl") for name in members):
             raise UnfitError("is a PyTorch file or a pickle, which is never opened. Give a file that Keras saved.")
         if not {CONFIG_MEMBER, WEIGHTS_MEMBER} <= members.keys():
+            refuse_zip(path)
+            if path.name == _SAVED_MODEL:
+                raise UnfitError(_IS_SAVED_MODEL)
             raise UnfitError("is not a Keras file. Give a .keras, .weights.h5 or Keras 2 HDF5 file.")
         about = from_json(members[_ABOUT_MEMBER], path) if _ABOUT_MEMBER in members else {}
         hdf5 = members[WEIGHTS_MEMBER]
@@ -163,7 +175,8 @@ def _network_in(parts: _Parts, path: Path) -> Network:
         network = stack
     else:
         network = load_with_keras(parts.config, parts.hdf5, parts.saved)
-    network.kind, network.senses = parts.about.get("kind", "dqn"), parts.about.get("senses")
+    network.kind = parts.about.get("kind", "dqn")
+    network.senses = parts.about.get("senses")
     if not parts.about:
         network.notes.append(f"{path} {_ORDER_ASSUMED}")
     return network

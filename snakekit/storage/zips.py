@@ -2,10 +2,20 @@
 
 import io
 import zipfile
+from pathlib import Path
+
+from snakekit.console import UserError
 
 
 class TooLargeError(ValueError):
     """The zip would unpack to more than the limit."""
+
+
+def refuse_zip(path: Path) -> None:
+    """Call this where a folder is expected. Windows shows a zip as a folder, so the path may also lead into one."""
+    for file in (path, *path.parents):
+        if file.suffix.lower() == ".zip" and file.is_file():
+            raise UserError(f"{file} is a zip. Unpack it, and name the folder that it holds.")
 
 
 def read_members(content: bytes, most_bytes: int) -> dict[str, bytes]:

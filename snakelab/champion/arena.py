@@ -8,14 +8,14 @@ import numpy as np
 
 from snakeClass import Game
 from snakekit.console import UserError
-from snakekit.game_view import ENDINGS, LEFT, RIGHT, STRAIGHT
+from snakekit.game_view import LEFT, RIGHT, STRAIGHT
 from snakelab.champion.machine_code import jit
 
 # A cell is one number, ROW * (y + 1) + x + 1, so a step is +1, -1, +ROW or -ROW, and walls have numbers too.
 ROW = 64
 LARGEST_SIDE = 60
 PLAYING = -1
-WALL, SELF, STARVED, WON = (ENDINGS.index(ending) for ending in ("wall", "self", "starved", "won"))
+WALL, SELF, STARVED, WON = range(4)  # in the order of Game.endings
 
 _NUMBERS = ("width", "height", "length", "heading", "food", "hunger", "steps", "ending")
 POSITION = np.dtype([*((name, np.int32) for name in _NUMBERS), ("body", np.uint16, LARGEST_SIDE**2)])  # head first

@@ -8,15 +8,16 @@ from typing import Any
 
 from snakeClass import Settings
 from snakekit.console import UserError, say
-from snakekit.game_view import ENDINGS
 from snakelab.agents import Agent
+from snakelab.commands.players import BOARD
 from snakelab.intervals import mean_of
 from snakelab.measure import numbered_game, play_games, summarise
 
 
 def evaluate(names: Sequence[str], load: Callable[[str], Agent], settings: Settings, as_json: bool) -> None:
     """An agent that cannot play is left out of the table, and reported after it."""
-    agents, refusals = [], []
+    agents = []
+    refusals = []
     for name in names:
         try:
             agents.append((name, load(name)))
@@ -27,7 +28,7 @@ def evaluate(names: Sequence[str], load: Callable[[str], Agent], settings: Setti
     results = []
     for name, agent in agents:
         try:
-            results.append({"agent": name, **_measure(agent, settings)})
+            results.append({"agent": name, **_measure(agent, agent.game_settings)})
         except Exception as error:
             if len(names) == 1:
                 raise
@@ -42,17 +43,22 @@ def evaluate(names: Sequence[str], load: Callable[[str], Agent], settings: Setti
 
 
 def _say_table(results: list[dict[str, Any]]) -> None:
-    rows = [
-        ["agent", "mean", "95% interval", "median", "best", "wins", "steps/win", *ENDINGS],
-        *map(_row, results),
-    ]
+    endings = list(dict.fromkeys(ending for result in results for ending in result["endings"]))
+    rows = [["agent", "mean", "95% interval", "median", "best", "wins", "steps/win", *endings]]
+    rows += [_row(result, endings) for result in results]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *cells in rows:
         say("  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]))
+    if len(results) > 2:
+        say(
+            "Each interval holds for its agent alone. Among many agents, one may lead by luck: a `study` allows for that."
+        )
 
 
 def _board(settings: Settings) -> str:
-    size = f"{settings.board_width}x{settings.board_height}" + f" ({settings.variant})" * bool(settings.game_class)
+    size = f"{settings.board_width}x{settings.board_height}"
+    if settings.game_class:
+        size += f" ({settings.variant})"
     if not settings.grow_share:
         return size
     return f"{size}, growing at {100 * settings.grow_share:g}% up to {settings.grow_limit} a side"
@@ -62,16 +68,13 @@ def _measure(agent: Agent, settings: Settings) -> dict[str, Any]:
     outcomes = play_games(agent, (numbered_game(settings, n + 1) for n in range(settings.games)))
     mean, margin = mean_of(outcome.score for outcome in outcomes)
     return {
-        **{
-            name: getattr(settings, name)
-            for name in ("seed", "board_width", "board_height", "grow_share", "grow_limit")
-        },
+        **{name: getattr(settings, name) for name in ("seed", *BOARD)},
         **summarise(outcomes),
         "interval": None if math.isnan(margin) else [mean - margin, mean + margin],
     }
 
 
-def _row(result: dict[str, Any]) -> list[str]:
+def _row(result: dict[str, Any], endings: list[str]) -> list[str]:
     return [
         result["agent"],
         f"{result['mean']:.1f}",
@@ -80,5 +83,5 @@ def _row(result: dict[str, Any]) -> list[str]:
         str(result["best"]),
         f"{result['win_rate']:.1%}",
         f"{result['steps_per_win']:,.0f}" if result["steps_per_win"] else "-",
-        *(str(result["endings"][ending]) for ending in ENDINGS),
+        *(str(result["endings"].get(ending, 0)) for ending in endings),
     ]

@@ -13,7 +13,7 @@ import numpy as np
 
 from snakeClass import Settings
 from snakekit.console import say
-from snakekit.display.drawing import ENDINGS
+from snakekit.display.drawing import ending_in_words
 from snakekit.display.panel import MOVES
 from snakekit.storage.files import claim_empty_folder, timestamped_folder, write_atomically
 from snakelab.base_agent import Agent
@@ -27,6 +27,7 @@ from snakelab.commands.explain_facts import (
     typical_endings,
 )
 from snakelab.commands.players import player_and_settings
+from snakelab.measure import count_endings
 
 GAMES = 100
 ENOUGH_MOVES = 200_000  # unless a number of games is asked for: a champion's game has 10,000 moves or more
@@ -68,7 +69,7 @@ def examine(agent: Agent, name: str, settings: Settings, all_games: bool, folder
             "moves": facts.visits.total(),
             "actions": {move: facts.actions[action] for action, move in enumerate(MOVES)},
             "mean": fmean(episode.score for episode in episodes),
-            "endings": dict.fromkeys(ENDINGS, 0) | Counter(episode.ending for episode in episodes),
+            "endings": count_endings(settings.new_game(0).endings, (episode.ending for episode in episodes)),
             "avoidable_crashes": fmean(episode.fate == AVOIDABLE for episode in episodes),
             "most_visited": _states(facts, facts.visits),
             "deadliest": _states(facts, facts.crashes),
@@ -185,9 +186,9 @@ def _report(agent: Agent, facts: Facts, summary: dict[str, Any], folder: Path) -
 
 
 def _title_of(episode: Episode, count: int, games: int) -> str:
-    how = ENDINGS.get(episode.ending, episode.ending).rstrip("!") + episode.fate.removeprefix(
-        episode.ending
-    ).removeprefix("crashed")
+    how = ending_in_words(episode.ending, episode.crashed)
+    if episode.crashed:
+        how += "," + episode.fate.removeprefix("crashed")
     return f"{how}: {count} of {games} games. This is game {episode.number}, with a score of {episode.score}."
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from snakeClass import Game, Settings
 from snakekit.display.positions import snapshot
-from snakekit.game_view import ACTIONS, Cell, names_of
+from snakekit.game_view import ACTIONS, ELEVEN_BITS, Cell, names_of
 from snakelab.base_agent import Agent
 from snakelab.measure import numbered_game
 
@@ -19,10 +19,6 @@ HEADINGS = {"up": (0, -1), "right": (1, 0), "down": (0, 1), "left": (-1, 0)}
 DANGERS = ((), (0,), (2,), (1,), (0, 2), (0, 1), (2, 1))  # the fatal actions; with all three there is no choice
 AROUND = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]  # where the head may be, seen from the food
 AVOIDABLE, TRAPPED = "crashed with a safe move at hand", "crashed with no safe move left"
-_ELEVEN_BITS = (
-    *("danger_straight", "danger_right", "danger_left", "moving_left", "moving_right", "moving_up", "moving_down"),
-    *("food_left", "food_right", "food_up", "food_down"),
-)
 _MOST_BITS = 24  # with more, states seldom come twice
 
 Bits = tuple[str, ...]  # a state, as the names of its inputs that are 1
@@ -44,6 +40,10 @@ class Episode(NamedTuple):
     chosen_q: list[float]  # for each move; empty for a scripted baseline
     meals: list[bool]  # for each move
 
+    @property
+    def crashed(self) -> bool:
+        return self.fate in (AVOIDABLE, TRAPPED)
+
 
 class Arrow(NamedTuple):
     """The policy in one state."""
@@ -64,7 +64,7 @@ class Facts:
 
     @property
     def crashes(self) -> Counter[Bits | None]:
-        return Counter(game.last_moves[-1].bits for game in self.episodes if game.fate in (AVOIDABLE, TRAPPED))
+        return Counter(game.last_moves[-1].bits for game in self.episodes if game.crashed)
 
 
 def play_and_count(agent: Agent, settings: Settings, enough_moves: float) -> Facts:
@@ -72,7 +72,10 @@ def play_and_count(agent: Agent, settings: Settings, enough_moves: float) -> Fac
     facts = Facts()
     while len(facts.episodes) < settings.games and facts.visits.total() < enough_moves:
         number = len(facts.episodes) + 1
-        game, recent, chosen_q, meals = numbered_game(settings, number), deque[Move](maxlen=max(LAST_MOVES)), [], []
+        game = numbered_game(settings, number)
+        recent = deque[Move](maxlen=max(LAST_MOVES))
+        chosen_q = []
+        meals = []
         while not game.ending:
             move = Move(snapshot(game), agent.act(game))
             if facts.follows_bits or agent.estimates_return:  # else only the filmstrips need its view
@@ -87,8 +90,10 @@ def play_and_count(agent: Agent, settings: Settings, enough_moves: float) -> Fac
                 chosen_q.append(move.q_values[move.action])
             game.step(move.action)
             meals.append(game.player.just_ate)
-        fatal = [bool(move.game.danger(action)) for action in ACTIONS]
-        fate = TRAPPED if all(fatal) else AVOIDABLE if fatal[move.action] else game.ending
+        fate = game.ending
+        if game.crashed:
+            is_trapped = all(move.game.danger(action) for action in ACTIONS if action != move.action)
+            fate = TRAPPED if is_trapped else AVOIDABLE
         last_moves = [move if move.q_values else _look(agent, move) for move in recent]
         facts.episodes.append(Episode(number, game.score, game.ending, fate, last_moves, chosen_q, meals))
     return facts
@@ -106,7 +111,7 @@ def _look(agent: Agent, move: Move) -> Move:
 def policy_of(agent: Agent, facts: Facts) -> dict[tuple[Cell, tuple[int, ...], Cell], Arrow] | None:
     """The move for each heading, danger and place around the food. None unless the 11 bits alone decide it."""
     played = facts.episodes[0].last_moves[0].game
-    if not facts.follows_bits or tuple(names_of(agent.view(played)[0])) != _ELEVEN_BITS:
+    if not facts.follows_bits or tuple(names_of(agent.view(played)[0])) != ELEVEN_BITS:
         return None
     policy = {}
     for heading, dangers, (x, y) in itertools.product(HEADINGS.values(), DANGERS, AROUND):
@@ -133,7 +138,7 @@ def _made_up(played: Game, head: Cell, heading: Cell, dangers: tuple[int, ...]) 
 def returns_of(episode: Episode, gamma: float, food_reward: float, crash_reward: float) -> list[float]:
     """For each move: its reward, plus the discounted rewards of all later moves."""
     rewards = [food_reward * ate for ate in episode.meals]
-    if episode.fate in (AVOIDABLE, TRAPPED):
+    if episode.crashed:
         rewards[-1] = crash_reward
     return list(itertools.accumulate(reversed(rewards), lambda later, reward: reward + gamma * later))[::-1]
 

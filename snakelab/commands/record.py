@@ -10,7 +10,7 @@ from PIL import GifImagePlugin, Image
 
 from snakeClass import Settings
 from snakekit.console import UserError, say
-from snakekit.display.drawing import BOARD_AREA, SIZE, draw_scene
+from snakekit.display.drawing import BOARD_AREA, SIZE, draw_scene, things_of
 from snakekit.display.positions import snapshot
 from snakekit.display.quiet_pygame import pygame
 from snakekit.display.scene import Scene
@@ -22,6 +22,7 @@ from snakelab.measure import moves, numbered_game
 _FRAME_MS = 60
 _LAST_FRAME_MS = 1000
 _CANVAS = (SIZE[0], BOARD_AREA.bottom + 24)  # the window without its row of keys
+_SAMPLES = 6  # frames that the palette is made from
 _UNCHANGED = 255  # the palette's transparent entry
 
 
@@ -44,7 +45,9 @@ def save_recording(agent: Agent, settings: Settings, out: Path, seconds: float) 
 def _scenes(agent: Agent, settings: Settings, seconds: float) -> list[Scene]:
     """Play a game, and keep as many evenly spaced moves as fit in the time, and its end."""
     most = max(1, int(1000 * seconds - _LAST_FRAME_MS) // _FRAME_MS)
-    game, scenes, stride = numbered_game(settings, 1), [], 1
+    game = numbered_game(settings, 1)
+    scenes = []
+    stride = 1
     for action in moves(game, agent.act):
         if game.steps % stride == 0:
             scenes.append(Scene(snapshot(game), 1, *agent.view(game), action))
@@ -67,9 +70,13 @@ def _picture(scene: Scene) -> Image.Image:
 
 def _gif(scenes: list[Scene]) -> bytes:
     """Encode frame by frame, keeping only changed pixels. Pillow's own writer holds every frame at once."""
-    sheet = Image.fromarray(np.vstack([np.asarray(_picture(scene)) for scene in scenes[:: -1 - len(scenes) // 6]]))
+    # A thing that the game draws for a short time must have its colour in the palette too.
+    by_colour = {str(colour): scene for scene in scenes for _, colour in things_of(scene.game)}
+    samples = [*scenes[:: -1 - len(scenes) // _SAMPLES], *list(by_colour.values())[:_SAMPLES]]
+    sheet = Image.fromarray(np.vstack([np.asarray(_picture(scene)) for scene in samples]))
     palette = sheet.quantize(_UNCHANGED, Image.Quantize.MAXCOVERAGE, kmeans=1)
-    content, before = io.BytesIO(), None
+    content = io.BytesIO()
+    before = None
     for scene in scenes:
         frame = _picture(scene).quantize(palette=palette, dither=Image.Dither.NONE)
         milliseconds = _LAST_FRAME_MS if scene is scenes[-1] else _FRAME_MS

@@ -15,6 +15,7 @@ import pandas as pd
 
 from snakekit.console import UserError
 from snakekit.storage.files import read_bytes, read_text
+from snakekit.storage.zips import refuse_zip
 
 _MOST_BYTES = 50_000_000
 _MOST_TITLE_LINES = 100
@@ -40,9 +41,8 @@ class NoScoresError(UserError):
 
 def read_runs(path: Path) -> list[dict[int, int]]:
     """For each run in the file, each game's score, by game number, in order."""
+    refuse_zip(path)
     content = read_bytes(path, _MOST_BYTES)
-    if path.suffix.lower() == ".zip":
-        raise UserError(f"{path} is a zip. Unpack it, and give the folder.")
     if content.startswith((b"PK", b"\xd0\xcf\x11\xe0")):
         raise UserError(f"{path} is a workbook or an archive, not text. Save the scores as CSV.")
     text = _array_as_text(content, path) if content.startswith(b"\x93NUMPY") else read_text(path)

@@ -13,6 +13,7 @@ from snakeClass import Settings
 from snakekit.console import UserError
 from snakekit.run.starting_agent import with_starting_agent
 from snakekit.settings import SETTINGS_FILE, flag_of
+from snakekit.storage.zips import refuse_zip
 from snakelab.studies import designs
 from snakelab.studies.designs import Arm
 
@@ -37,8 +38,7 @@ def plan_study(flags: argparse.Namespace) -> tuple[Settings, list[Arm]]:
 
 def _read_settings(path: Path, kinds: list[Any]) -> dict[str, Any]:
     """The file may hold the constants of any one of the variants."""
-    if path.suffix.lower() == ".zip":
-        raise UserError(f"{path} is a zip. Unpack it, and give --settings the folder.")
+    refuse_zip(path)
     path = path / SETTINGS_FILE if path.is_dir() else path
     for kind in kinds[:-1]:
         with contextlib.suppress(UserError):
