@@ -3,7 +3,7 @@ import graphlib
 
 from support import PROJECT
 
-LAYERS = ["snakekit", "DQN", "snakeClass", "variants", "snakelab"]
+LAYERS = ["snakekit", "DQN", "snakeClass", "variants", "exercises", "snakelab"]
 FILES = [file for layer in LAYERS for file in [*PROJECT.glob(f"{layer}/**/*.py"), *PROJECT.glob(f"{layer}.py")]]
 TREES = {
     ".".join(file.relative_to(PROJECT).with_suffix("").parts).removesuffix(".__init__"): ast.parse(file.read_bytes())

@@ -2,8 +2,88 @@
 
 from pathlib import Path
 
-NAMES = ("01_state", "02_reward", "03_exploration", "04_q_table", "05_sarsa", "06_replay", "07_dqn", "08_double_dqn")
+from snakekit.console import UserError, python_command, say
+from snakelab.checks import process
+from snakelab.checks.findings import fault, note, report
+from snakelab.course.catalogue import BLANKS, EXERCISES, exercise_in
+from snakelab.course.examining import examine, is_solved
+from snakelab.course.hand_ins import files_for, read_hand_in
+from snakelab.course.marking import mark_all
 
 
 def is_exercise(file: str) -> bool:
-    return Path(file).stem.lower() in (*NAMES, "09_find_the_bug", "10_value_iteration")
+    return exercise_in(Path(file).name) is not None
+
+
+def start(folder: Path) -> int:
+    _refuse_as_course(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    lacking = [exercise.blank for exercise in EXERCISES if not (folder / exercise.blank.name).exists()]
+    for blank in lacking:
+        with (folder / blank.name).open("xb") as file:
+            file.write(blank.read_bytes())
+    say(f"Copied {len(lacking)} of the {len(EXERCISES)} exercises to {folder}.")
+    if len(lacking) < len(EXERCISES):
+        say("The others were there already, and are unchanged. To begin one again, first delete its file.")
+    else:
+        say(f"Open {folder / lacking[0].name} in an editor, and read it from the top.")
+    say(f"To see what is solved, and what is next: {_command('course', folder)}")
+    return 0
+
+
+def show_progress(folder: Path) -> int:
+    _refuse_as_course(folder)
+    sources = read_hand_in(folder)
+    if not any(files_for(exercise, sources) for exercise in EXERCISES):
+        raise UserError(f"There are no exercises in {folder}. To copy them: {_command('course', '--start', folder)}")
+    unsolved = []
+    for exercise, (status, reason) in zip(EXERCISES, mark_all(sources), strict=True):
+        say(f"{exercise.blank.name:24}{exercise.title:24}{status}")
+        if status == "unclear":
+            say(f"    {reason}")
+        if status != "solved":
+            unsolved.append(exercise)
+    say(f"\nSolved: {len(EXERCISES) - len(unsolved)} of {len(EXERCISES)}.")
+    if not unsolved:
+        say("That is the whole course. To hand it in, zip this folder.")
+    elif files := files_for(unsolved[0], sources):
+        say(f"Next: edit {folder / files[0]}, and check it with\n    {_command('check', folder / files[0])}")
+    else:
+        say(f"Next: get {unsolved[0].blank.name} back with\n    {_command('course', '--start', folder)}")
+    return 0
+
+
+def check_exercise(path: Path, as_json: bool, hint: bool) -> int:
+    exercise = exercise_in(path.name)
+    if not (exercise and path.is_file()):
+        raise UserError(
+            f"There is no file {path}. Check the name and the working directory. "
+            f"To begin the course: {_command('course', '--start', 'course')}"
+        )
+    source = path.read_bytes()
+    if exercise.has_network and exercise.is_untouched(source) and b"raise gap()" in source:  # spares TensorFlow's start
+        findings = [fault("gap", "The gaps are not filled yet. Put your code in place of each `raise gap()`.")]
+    else:
+        on_progress = process.show_progress if exercise.has_network and not as_json else None
+        findings = process.run_apart(examine, exercise, path, seconds=exercise.seconds, on_progress=on_progress)
+    code = report([*findings, note("hint", exercise.hint)] if hint else findings, as_json)
+    if as_json:
+        return code
+    if is_solved(findings):
+        program = ["snakeClass.py"] if Path("snakeClass.py").is_file() else ["-m", "snakeClass"]
+        say(f"Watch it play: {python_command(*program, '--variant', path)}")
+        say("Then answer the question at the top of the file.")
+    elif not hint:
+        say("\nFor a hint, add --hint.")
+    return code
+
+
+def _refuse_as_course(folder: Path) -> None:
+    if folder.resolve() == BLANKS:
+        raise UserError(f"{folder} holds the originals. Work on a copy: {_command('course', '--start', 'course')}")
+    if folder.is_file():
+        raise UserError(f"{folder} is a file. Name the folder for the exercises, such as: course")
+
+
+def _command(*words: object) -> str:
+    return python_command("-m", "snakelab", *words)

@@ -1,0 +1,110 @@
+"""Exercise 10: the exact answer.
+
+A game on 4×4 can reach only 141,704 positions, and we know the rules. So we need not learn from games at all. We can
+work out every Q-value from the Bellman equation, where P is the chance of each next position (new food is random):
+
+    V(position) = the highest Q(position, ...)
+    Q(position, action) = reward + gamma · sum over next positions of P(next) · V(next)
+
+Value iteration starts with V = 0 and applies both lines to all positions, again and again, until V stops changing.
+
+Task: write `value_iteration`. Stop when no V changes by more than 0.000001. Use NumPy on whole arrays: a Python loop
+over the positions takes minutes. The check uses small worlds of its own, with other rewards and discounts.
+    python -m snakelab check course/10_value_iteration.py
+
+Question: set your agent beside the best learner that we have for the 11 bits. A score of 15 fills the board. How
+often does each win? What does yours know that the bits hide? Why can this not work on 20×20?
+    python snakeClass.py --variant course/10_value_iteration.py --out runs/exact
+    python snakeClass.py --variant q_lambda --board-width 4 --board-height 4 --no-display --out runs/bits
+    python -m snakelab evaluate runs/exact runs/bits --saved-code
+"""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+import snakekit as kit
+from DQN import DQNAgent
+from snakeClass import Game, Player
+from snakekit.console import UserError
+from snakekit.gap import gap
+
+GAMES = 10  # only to watch: it learns nothing from them
+SPEED = 10
+BOARD_WIDTH = 4
+BOARD_HEIGHT = 4
+GAMMA = 0.99
+EPSILON_START = 0
+REPLAY_SAMPLES = 0
+OUTPUT_ACTIVATION = "linear"
+
+
+class ExactAgent(DQNAgent):
+    @staticmethod
+    def value_iteration(world: "World", gamma: float) -> np.ndarray:
+        """Return Q: an array with a row for each position and a column for each action.
+
+        world.rewards                 the reward of each move, in an array of the same shape as Q
+        world.expected_next(values)   give it V, an array with one number for each position. It returns the sum of
+                                      P(next) · V(next) for each move, in the shape of Q, and 0 where the game ends
+        """
+        raise gap()
+
+    @staticmethod
+    def get_state(game: kit.GameView) -> np.ndarray:
+        """The position's number, which stands for the whole board."""
+        if (game.width, game.height) != (4, 4):
+            raise UserError("This agent knows only the 4x4 board. Add --board-width 4 --board-height 4.")
+        return kit.named_state(position=the_world().numbers[position_of(game.player, game.food.position)])
+
+    def network(self) -> Any:
+        """Your Q as a Keras model, so that it is saved and played like any other. An Embedding looks up a row."""
+        world = the_world()
+        world.rewards = world.meals * self.settings.food_reward + world.crashes * self.settings.crash_reward
+        q = np.array(self.value_iteration(world, self.settings.gamma))
+        table = kit.keras.layers.Embedding(*q.shape, weights=q)
+        return kit.keras.Sequential([kit.keras.Input((1,)), table, kit.keras.layers.Flatten()])
+
+    def train_short_memory(self, *move: Any) -> None:
+        """There is nothing left to learn."""
+
+
+def position_of(snake: Any, food: kit.Cell) -> tuple[Any, ...]:
+    return tuple(snake.body), snake.heading, food
+
+
+class World:
+    """Every position that a game can reach, and where each move leads. It leaves out starving."""
+
+    rewards: np.ndarray
+
+    def __init__(self) -> None:
+        game = Game(4, 4)
+        cells = [(x, y) for x in range(4) for y in range(4)]
+        positions = [position_of(game.player, game.food.position)]
+        self.numbers = {positions[0]: 0}
+        crashes, meals, outcomes = [], [], []
+        for number, (body, heading, food) in enumerate(positions):  # the list grows as new positions are found
+            for action in kit.ACTIONS:
+                snake = game.player = Player(body, heading)
+                crashes.append(game.danger(action) is not None)
+                if not crashes[-1]:
+                    snake.move(action, food)
+                    foods = [cell for cell in cells if game.is_free(cell)] if snake.just_ate else [food]
+                    for following in (position_of(snake, cell) for cell in foods):
+                        if following not in self.numbers:
+                            self.numbers[following] = len(positions)
+                            positions.append(following)
+                        outcomes.append((3 * number + action, self.numbers[following], len(foods)))
+                meals.append(snake.just_ate)
+        self.crashes = np.reshape(crashes, (-1, 3))
+        self.meals = np.reshape(meals, (-1, 3))
+        self.moves, self.next_numbers, self.one_in = np.array(outcomes).T.copy()
+
+    def expected_next(self, values: np.ndarray) -> np.ndarray:
+        shares = np.asarray(values)[self.next_numbers] / self.one_in
+        return np.bincount(self.moves, shares, self.meals.size).reshape(-1, 3)
+
+
+the_world = functools.cache(World)
