@@ -3,16 +3,21 @@
 from snakekit.console import say
 from snakelab.checks.findings import Finding, report
 from snakelab.checks.learner import check_learner, settings_for
+from snakelab.checks.learning import RULE
 from snakelab.checks.process import run_apart, show_progress
 
+_SECONDS_FOR_ONE_STEP = 40
 
-def check_file(file: str | None, seed: int) -> list[Finding]:
+
+def _check_file(file: str | None, seed: int) -> list[Finding]:
     return check_learner(settings_for(file), seed)
 
 
 def check(file: str | None, as_json: bool, seed: int) -> int:
-    findings = run_apart(check_file, file, seed, on_progress=None if as_json else show_progress)
+    on_progress = None if as_json else show_progress
+    findings = run_apart(_check_file, file, seed, seconds=_SECONDS_FOR_ONE_STEP, on_progress=on_progress)
     code = report(findings, as_json)
+    is_untested = any(finding.kind == RULE for finding in findings)
     if code == 0 and not as_json:
-        say("\nNo fault was found.")
-    return code
+        say("\nNo fault was found, but the learning rule was not tested." if is_untested else "\nNo fault was found.")
+    return 2 if code == 0 and is_untested else code

@@ -1,0 +1,123 @@
+"""The test of the learning rule: let the values settle in the probe world, and see what they have settled at."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from DQN import DQNAgent
+from snakekit.learning.losses import DivergedError, batch_norm_warning
+from snakelab.checks import rules
+from snakelab.checks.findings import Finding, fault, not_checked, note, place_of, tick
+from snakelab.checks.networks import parts_of
+from snakelab.checks.world import GAMMA, PATIENCE, A, C, E, Move, OutOfTimeError, Pupil, best_move
+
+RULE = "learning rule"  # the kind of a finding about the rule as a whole
+_METHODS = ("update", "train_short_memory", "replay_new", "remember")
+_LONGEST_WARM_UP = 5 * PATIENCE  # these moves are cheap, since nothing is learned
+_FEWEST_REPLAYS = 150
+_GOOD_FIT = 0.5
+
+
+def see_rule(agent: Any) -> str:
+    own = [name for name in _METHODS if getattr(type(agent), name, None) is not getattr(DQNAgent, name, None)]
+    return f"See {'; '.join(place_of(agent, name) for name in own[:3] or _METHODS[:1])}."
+
+
+def check_rule(pupil: Pupil) -> list[Finding]:
+    see = see_rule(pupil.agent)
+    try:
+        if not _begins_to_learn(pupil):
+            words = f"The Q-values never change: not in {pupil.moves:,} moves and {pupil.replays:,} replays."
+            return [fault("no-learning", f"{words} {see}")]
+        return _judge(pupil, see)
+    except OutOfTimeError:
+        return [not_checked(RULE, f"The learner is slow, and its values had not settled after {pupil.moves:,} moves.")]
+    except DivergedError:
+        cause = batch_norm_warning(vars(pupil.agent).get("model")) or "Is the old value subtracted from the target?"
+        return [fault("unexplained", f"The Q-values grow without limit, though no return is above 20. {cause} {see}")]
+
+
+def _begins_to_learn(pupil: Pupil) -> bool:
+    at_first = pupil.values()
+    while pupil.moves < _LONGEST_WARM_UP:
+        pupil.practise(1)
+        if not np.allclose(pupil.values(), at_first, rtol=0, atol=1e-4):
+            return True
+    return False
+
+
+def _judge(pupil: Pupil, see: str) -> list[Finding]:
+    """Values that a slow target network may yet put right get all our patience. Others are judged once they rest."""
+    last_move = pupil.moves + PATIENCE
+    q = pupil.values()
+    rounds = 3
+    nearest: list[tuple[rules.Explanation, np.ndarray]] = []
+    while pupil.moves < last_move or pupil.replays < _FEWEST_REPLAYS:
+        before = q
+        pupil.practise(rounds)
+        rounds = min(2 * rounds, 24)
+        q = pupil.values()
+        if not abs(q).max() < 1e6:
+            raise DivergedError
+        is_at_rest = abs(q - before).max() < 0.04 * abs(q).max()
+        sound = rules.as_sound(q)
+        if sound and (is_at_rest or abs(q - rules.right_values()).max() < 0.3):
+            return list(_praise(sound))
+        wrong = rules.nearest_wrong_rule(q)
+        nearest.append((wrong, q))
+        is_clear = wrong.misfit < 0.2 and wrong.kind not in ("no-lookahead", "discount", "not-max")
+        if is_at_rest and is_clear and not sound:
+            break
+    wrong, q = min(nearest[-3:], key=lambda pair: pair[0].misfit)
+    if wrong.misfit < _GOOD_FIT and not sound:
+        return [fault(wrong.kind, f"{wrong.message} {see}")]
+    if sound or any(abs(q - rules.right_values()).max() < 2 for _, q in nearest):
+        return [not_checked(RULE, "The Q-values came near the right ones, but did not come to rest.")]
+    cause = batch_norm_warning(vars(pupil.agent).get("model")) or ""
+    words = f"In a world of six states, with gamma = {GAMMA}, the Q-values are wrong in no way that is known. {cause}"
+    return [fault("unexplained", f"{words.strip()} {see}\n{rules.side_by_side(q)}")]
+
+
+def _praise(sound: rules.Sound) -> Iterator[Finding]:
+    yield tick("no-learning", "In a world whose right Q-values are known, the learner settles at them.")
+    yield tick("not-max", "Later rewards reach earlier states, through the next state's best move.")
+    yield tick("done", "The target of a game's last move is its reward alone.")
+    yield tick("wrong-output", "Each target goes to its own state and action, and to no other.")
+    if abs(sound.gamma - GAMMA) < 0.05:
+        yield tick("discount", "The next state's value is discounted by gamma.")
+    else:
+        yield note(
+            "discount", f"The discount is {sound.gamma:.2f}, whatever --gamma says. To follow it, use self.gamma."
+        )
+    if sound.exploring > 0.05:
+        yield note("not-max", f"The target allows for about {sound.exploring:.0%} random moves, as SARSA's does.")
+
+
+def check_target_is_fixed(pupil: Pupil) -> Iterator[Finding]:
+    """One move leads to a good state or a bad one, by chance. A gradient through the target pulls the two together."""
+    if not parts_of(pupil.agent, "Model"):
+        return
+    good = best_move(A)
+    bad = best_move(C)
+    others = [[Move(move.state, action, -10, move.state, True)] for move in (good, bad) for action in range(3)]
+    games = [game for game in others if game[0][:2] not in (good[:2], bad[:2])]
+    games += [[Move(E, 0, 0, move.state, False), move] for move in (good, bad)] * 3
+    shares = []
+    try:
+        while len(shares) < 4:
+            pupil.practise(3 * (1 + len(shares)), games)
+            q = pupil.values()
+            unit = (q[good[:2]] + q[bad[:2]] - 2 * q[A, 0]) / 25  # of reward, which that gradient does not change
+            shares.append((q[good[:2]] - q[bad[:2]]) / (15 * unit) if unit > 0 else 1)
+            if not 0.4 < shares[-1] < 0.85:
+                return
+    except OutOfTimeError:
+        if len(shares) < 2:
+            return
+    yield fault(
+        "unexplained",
+        f"The gradient flows through the target, so an update also trains the next state. Two states that should "
+        f"differ by 15 differ by {15 * shares[-1]:.1f}. Work out the target outside the tape, or use tf.stop_gradient. "
+        + see_rule(pupil.agent),
+    )

@@ -1,0 +1,152 @@
+"""An agent's Keras models: direct tests of them, and making them learn quickly and calmly in the probe world."""
+
+import contextlib
+import itertools
+import sys
+from collections.abc import Iterator
+from typing import Any
+from unittest import mock
+
+import numpy as np
+
+from snakekit import keras, tf
+from snakekit.learning.backend import is_gradient_wanted, is_keras
+from snakekit.learning.quick_calls import quick_calls_of
+from snakelab.checks.findings import Finding, fault, note, place_of, tick
+
+_PROBE_RATE = 0.005
+
+
+def parts_of(agent: Any, kind: str) -> list[Any]:
+    """The objects of the class `keras.<kind>` that the agent keeps, itself or one level down."""
+    things = list(vars(agent).values())
+    for holder in things[:]:
+        inner = getattr(holder, "__dict__", holder)
+        if isinstance(inner, dict | list | tuple) and len(inner) < 200:
+            things += inner.values() if isinstance(inner, dict) else inner
+    return list({id(thing): thing for thing in things if is_keras(thing, kind)}.values())
+
+
+class Optimizers:
+    def __init__(self, agent: Any) -> None:
+        self._agent = agent
+        self._own_rates: dict[Any, float] = {}
+
+    def updates(self) -> int:
+        return sum(int(optimizer.iterations.value.numpy()) for optimizer in self._own_rates)
+
+    def set_rate(self, share: float) -> None:
+        """A table's unused model has an optimiser too, and the table may read that one's rate. So it is left alone."""
+        for optimizer in parts_of(self._agent, "Optimizer"):
+            if optimizer.iterations.numpy():
+                own = self._own_rates.setdefault(optimizer, float(optimizer.learning_rate))
+                rate = own if own == 0 or isinstance(optimizer, keras.optimizers.SGD) else _PROBE_RATE
+                with contextlib.suppress(TypeError):  # a schedule sets the rate itself
+                    optimizer.learning_rate = rate * share
+
+
+def make_ready(agent: Any) -> Optimizers:
+    """Take out the noise, and a softmax, which would hide the learning rule."""
+    for model in parts_of(agent, "Model"):
+        for layer in model._flatten_layers():
+            if "Dropout" in type(layer).__name__:
+                layer.rate = 0.0
+        if model.layers and getattr(model.layers[-1], "activation", None) is keras.activations.softmax:
+            model.layers[-1].activation = keras.activations.linear
+    return Optimizers(agent)
+
+
+@contextlib.contextmanager
+def quick_eager_calls() -> Iterator[None]:
+    """Keras' own code takes most of the time of a learner that calls `model(x)` or an optimiser. Compile just that."""
+    if "keras" not in sys.modules:
+        yield
+        return
+    call = keras.Model.__call__
+    apply = keras.Optimizer.apply
+    compiled: dict[Any, Any] = {}
+
+    def quick_call(model: Any, *inputs: Any, **named: Any) -> Any:
+        is_plain = len(inputs) == 1 and isinstance(inputs[0], np.ndarray | tf.Tensor) and not any(named.values())
+        quick = quick_calls_of(model)
+        if is_plain and quick and model.built and not quick.slow_call and not is_gradient_wanted():
+            outputs = model.predict_on_batch(inputs[0])
+            if not quick.slow_call:
+                return tf.constant(outputs)
+        return call(model, *inputs, **named)
+
+    def quick_apply(optimizer: Any, gradients: Any, weights: Any = None) -> Any:
+        if not (tf.executing_eagerly() and optimizer.built and weights and all(map(tf.is_tensor, gradients))):
+            return apply(optimizer, gradients, weights)
+        key = optimizer, *map(id, weights)
+        if key not in compiled:
+            compiled[key] = tf.function(lambda steps: apply(optimizer, steps, weights), autograph=False)
+        return compiled[key](list(gradients))
+
+    with mock.patch.object(keras.Model, "__call__", quick_call):
+        with mock.patch.object(keras.Optimizer, "apply", quick_apply):
+            yield
+
+
+def check_range(agent: Any, states: list[Any], rewards: list[float]) -> Iterator[Finding]:
+    """Try many large weights, and see how far the Q-values go. This spoils the agent."""
+    random = np.random.default_rng(0)
+    at_first = np.array([agent.q_values(state) for state in states])
+    tries = []
+    for size in np.geomspace(0.3, 30, 20):
+        for model in parts_of(agent, "Model"):
+            for weight in model.trainable_weights:
+                weight.assign(random.normal(0, size, weight.shape))
+        tries.append([np.ravel(agent.q_values(state)) for state in states])
+    values = np.array(tries, float)
+    if np.allclose(values, values[0]) and np.allclose(values[0], at_first):  # it has no network
+        return
+    low = np.nanmin(values)
+    high = np.nanmax(values)
+    if low >= 0 and np.allclose(values.sum(axis=2), 1, atol=1e-3) and agent.settings.output_activation == "softmax":
+        yield note(
+            "output-range",
+            "The output is a softmax, as in the study. It ranks the moves, but cannot reach a target such as "
+            f'{min(rewards):g}. The learning rule is tested with OUTPUT_ACTIVATION = "linear".',
+        )
+    elif low > min(0, *rewards) or high < max(rewards):
+        yield fault(
+            "output-range",
+            f"The output cannot reach the targets. Whatever the weights, it stays between {low:.3g} and {high:.3g}, "
+            f"but rewards go from {min(rewards):.3g} to {max(rewards):.3g}. Give the last layer no activation. "
+            f"See {place_of(agent, 'network')}.",
+        )
+    else:
+        yield tick("output-range", "The network's output can be as high and as low as the rewards.")
+
+
+def check_rows_apart(agent: Any, states: list[Any]) -> Iterator[Finding]:
+    model = vars(agent).get("model")
+    if is_keras(model, "Model") and getattr(model, "input_shape", ())[1:] == np.shape(states[0]):
+        batch = np.array(states, np.float32)
+        together = model.predict_on_batch(batch)
+        alone = np.concatenate([model.predict_on_batch(state[None]) for state in batch])
+        if np.shape(together) == alone.shape and not np.allclose(together, alone, atol=1e-3):
+            yield fault(
+                "batch",
+                f"The network gives {alone[0].round(2)} for a state alone, and {together[0].round(2)} for the same "
+                f"state in a batch. Look for a mean or a sum without axis=1. See {place_of(agent, 'network')}.",
+            )
+
+
+def check_target_is_a_copy(agent: Any) -> Iterator[Finding]:
+    """Only its name tells a target network that is no copy from a second name for the model."""
+
+    def storage(thing: Any) -> int | None:
+        if is_keras(thing, "Model") and thing.weights:
+            return id(thing.weights[-1])
+        return id(thing) if isinstance(thing, dict | np.ndarray) else None
+
+    for (name, thing), (other, second) in itertools.permutations(vars(agent).items(), 2):
+        if "target" in name.lower() and "target" not in other.lower() and storage(thing) == (storage(second) or 0):
+            yield fault(
+                "no-lookahead",
+                f"self.{name} and self.{other} hold the very same numbers, so the targets move with every update. "
+                f"Make a second one, and renew it with a copy of the values. See {place_of(agent, '__init__')}.",
+            )
+            return

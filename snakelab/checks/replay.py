@@ -1,0 +1,104 @@
+"""Whether replay brings old moves back. Many old moves say one thing, and a few new ones the opposite."""
+
+import contextlib
+import random
+from collections.abc import Iterator, Sized
+from typing import Any
+from unittest import mock
+
+import numpy as np
+
+from snakelab.checks.findings import Finding, fault, not_checked, note, place_of, tick
+from snakelab.checks.process import progress
+from snakelab.checks.world import OPENING, PATIENCE, A, B, C, Move, OutOfTimeError, Pupil
+
+_OLD = [Move(A, 1, 10, A, True), Move(B, 0, -10, B, True), Move(C, 2, 10, C, True)]
+_OLD_TIMES = 100
+_NEW_TIMES = 20
+_MOST_REPLAYS = 400
+
+
+def check_replay(pupil: Pupil) -> Finding:
+    see = f"See {place_of(pupil.agent, 'replay_new')}; {place_of(pupil.agent, 'remember')}."
+    try:
+        buffer, learns = _fill(pupil)
+        if learns and _recalls(pupil):
+            return tick("replay", "Replay learns from old moves, from all over the buffer.")
+    except OutOfTimeError:
+        return not_checked("replay", "The learner is too slow.")
+    if not buffer:
+        return note("replay", "`replay_new` draws no old moves. That is fine if you mean it, or replay elsewhere.")
+    kept = getattr(pupil.agent, buffer)
+    holds = f" self.{buffer} holds {len(kept):,} of them." if isinstance(kept, Sized) else ""
+    if not learns:
+        return fault("replay", f"After {pupil.moves:,} moves, replay still changes no Q-value.{holds} {see}")
+    words = f"Replay does not bring old moves back: after {pupil.moves:,} moves, some of the last 400 had no effect."
+    return fault("replay", f"{words}{holds} {see}")
+
+
+def _fill(pupil: Pupil) -> tuple[str | None, bool]:
+    """Play until any warm-up is over. Returns the name of the buffer that replay reads, and whether replay learns."""
+    while True:
+        for move in _OLD:
+            progress()
+            pupil.set_rate(1)
+            for _ in range(_OLD_TIMES):
+                pupil.make(move)
+        pupil.replay()
+        with _noting_reads(pupil.agent) as read_live:
+            for move in _OLD * _NEW_TIMES:
+                pupil.make(move._replace(reward=-move.reward))
+        values = pupil.values()
+        generators = _generators(pupil.agent)
+        with _noting_reads(pupil.agent) as read:
+            pupil.replay()
+        has_drawn = generators != _generators(pupil.agent)
+        learns = not np.array_equal(values, pupil.values())
+        names = sorted(read - read_live) if not learns else sorted(read)
+        buffers = [name for name in names if _is_buffer(name, vars(pupil.agent).get(name), has_drawn, learns)]
+        if learns or not buffers or pupil.moves > PATIENCE:
+            return next(iter(buffers), None), learns
+
+
+def _is_buffer(name: str, thing: Any, has_drawn: bool, learns: bool) -> bool:
+    """And not the list of one game's moves, which Monte Carlo and n-step learners keep, nor a table."""
+    if thing is None or isinstance(thing, dict | np.ndarray | str) or callable(thing):
+        return False
+    if isinstance(thing, Sized) and 3 * _OLD_TIMES <= len(thing) and name != "table":
+        return True
+    return ("memory" in name or "buffer" in name) if has_drawn else (name == "memory" and not learns)
+
+
+def _recalls(pupil: Pupil) -> bool:
+    for number in range(_MOST_REPLAYS):
+        progress()
+        pupil.set_rate(1)
+        pupil.make(OPENING)
+        pupil.replay()
+        q = pupil.values()
+        if number > 3 and all(q[move.state, move.action] * move.reward > 0 for move in _OLD):
+            return True
+    return False
+
+
+@contextlib.contextmanager
+def _noting_reads(agent: Any) -> Iterator[set[str]]:
+    """The names of the agent's attributes that are read by anything but `remember`."""
+    names: set[str] = set()
+
+    def read(self: Any, name: str) -> Any:
+        names.add(name)
+        return object.__getattribute__(self, name)
+
+    def remember(*move: Any, real: Any = agent.remember) -> None:
+        before = set(names)
+        real(*move)
+        names.intersection_update(before)
+
+    with mock.patch.object(agent, "remember", remember), mock.patch.object(type(agent), "__getattribute__", read):
+        yield names
+
+
+def _generators(agent: Any) -> str:
+    own = getattr(getattr(agent, "random", None), "bit_generator", None)
+    return repr([random.getstate(), np.random.get_state(), own and own.state])
