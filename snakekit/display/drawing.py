@@ -55,7 +55,10 @@ def _draw_header(surface: pygame.Surface, scene: Scene) -> None:
         box = write(surface, value, 46, GREEN if name == "SCORE" else TEXT, topleft=(x, 39))
         write(surface, rest, 22, FAINT, topleft=(box.right + 6, 51))
     right = surface.get_width() - 24
-    if scene.epsilon:
+    if scene.exploration:
+        name, value = scene.exploration
+        write(surface, f"Exploring with {name[:24]} {value:.3g}", 24, GOLD, topright=(right, 18))
+    elif scene.epsilon:
         percent = round(100 * scene.epsilon, 0 if scene.epsilon >= 0.01 else 2)
         write(surface, f"Still exploring: {percent:g}% of its moves are random", 24, GOLD, topright=(right, 18))
     write(surface, scene.status, 24, TEXT, topright=(right, 50))

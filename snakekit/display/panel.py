@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from snakekit.display.paint import BACKGROUND, BLUE, CARD, FAINT, GOLD, GREEN, OFF, RED, TEAL, TEXT, TILE, write
 from snakekit.display.quiet_pygame import pygame
 from snakekit.display.scene import Scene
+from snakekit.display.update import Update
 from snakekit.game_view import names_of
 
 MOVES = ("straight", "right", "left")
@@ -32,6 +33,8 @@ def draw_panel(surface: pygame.Surface, area: pygame.Rect, scene: Scene) -> None
     groups = [(word, list(row)) for word, row in itertools.groupby(inputs, lambda pair: pair[0].split("_")[0])]
     is_few = not planes and len(groups) <= 6 and all(len(row) <= 4 for _, row in groups)
     height = 190 if is_few or (len(planes) <= 3 and not inputs) else 324
+    if scene.update:
+        height = min(height, 236)
     room = card(0, height, "WHAT THE AGENT SEES")
     if is_few:
         _draw_lamps(surface, room, groups)
@@ -41,9 +44,38 @@ def draw_panel(surface: pygame.Surface, area: pygame.Rect, scene: Scene) -> None
         _draw_planes(surface, pygame.Rect(room.x, room.y, room.width, room.height - chips_height), planes)
         top = room.bottom - chips_height if planes else room.y
         _draw_chips(surface, pygame.Rect(room.x, top, room.width, chips_height), inputs, lines)
-    _draw_q_values(surface, card(height + 10, 132, "WHAT IT THINKS OF EACH MOVE: Q"), scene)
-    title = scene.scores_title + (": LOW IS NORMAL AT FIRST" if (scene.epsilon or 0) > 0.05 else "")
-    _draw_scores(surface, card(height + 152, area.height - height - 152, title), scene)
+    is_softmax = len(scene.outputs) > 0 and min(scene.outputs) >= 0 and abs(sum(scene.outputs) - 1) < 1e-4
+    title = "SOFTMAX OUTPUTS, NOT RETURNS" if is_softmax else "WHAT IT THINKS OF EACH MOVE: Q"
+    _draw_q_values(surface, card(height + 10, 132, title), scene)
+    top = height + 152
+    if scene.update:
+        title = f"LEARNED FROM THE LAST MOVE: {MOVES[scene.update.action].upper()}"
+        _draw_update(surface, card(top, area.height - top, title), scene.update)
+    else:
+        title = scene.scores_title + (": LOW IS NORMAL AT FIRST" if (scene.epsilon or 0) > 0.05 else "")
+        _draw_scores(surface, card(top, area.height - top, title), scene)
+
+
+def update_lines(update: Update) -> list[tuple[str, str]]:
+    """Each as words, and the numbers that go below them."""
+    target = "target" if update.is_own_target else "textbook target; yours may differ"
+    sum_in_words = "the game is done, so reward" if update.best_next is None else "reward + γ · best next Q"
+    numbers = f"{update.reward:g}"
+    if update.best_next is not None:
+        numbers += f" + {update.gamma:g} · {q_text(update.best_next)} = {q_text(update.target)}"
+    error = f"{q_text(update.target)} − {q_text(update.before)} = {q_text(update.td_error)}"
+    return [
+        (f"{sum_in_words} = {target}", numbers),
+        ("target − Q before = TD error", error),
+        ("Q before, and after", f"{q_text(update.before)}, then {q_text(update.after)}"),
+    ]
+
+
+def _draw_update(surface: pygame.Surface, area: pygame.Rect, update: Update) -> None:
+    for line, (words, numbers) in enumerate(update_lines(update)):
+        y = area.y + 4 + line * area.height // 3
+        write(surface, words, 18, FAINT, topleft=(area.x, y))
+        write(surface, numbers.replace("-", "−"), 28, GREEN if line == 2 else TEXT, topleft=(area.x, y + 17))
 
 
 def split_state(state: ArrayLike) -> tuple[dict[str, np.ndarray], Inputs]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
+from snakekit.display.update import Update
 from snakekit.game_view import GameView
 
 
@@ -25,6 +26,8 @@ class Scene:
     highest: int = 0
     status: str = ""
     keys: Sequence[tuple[str, str]] = ()
+    exploration: tuple[str, float] | None = None  # the agent's own number, in place of epsilon
+    update: Update | None = None  # from the move before, while stepping
 
     def hold_q_scale(self, scale: float) -> float:
         """Keep the scale of the frame before, so that the bars don't jump, or widen it for the best move."""

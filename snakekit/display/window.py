@@ -1,6 +1,7 @@
 """The window: its keys, and the pace of moves and frames."""
 
 import atexit
+import contextlib
 import dataclasses
 import math
 import os
@@ -10,6 +11,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -19,6 +21,7 @@ from snakekit.display.paint import write
 from snakekit.display.positions import snapshot, walls_of
 from snakekit.display.quiet_pygame import pygame
 from snakekit.display.scene import Scene
+from snakekit.display.update import Update, measuring_update
 from snakekit.game_view import GameView
 from snakekit.stopping import StopRequest
 
@@ -90,6 +93,8 @@ class Window(BaseWindow):
         self._number = 1
         self._q_scale = 1.0
         self._epsilon: float | None = None
+        self._exploration: tuple[str, float] | None = None
+        self._update: Update | None = None
         self._speed = speed or 100
         self._full_speed = speed == 0
         self._paused = False
@@ -102,7 +107,24 @@ class Window(BaseWindow):
         self._display.close()
 
     def start_game(self, number: int, epsilon: float | None = None) -> None:
-        self._number, self._epsilon, self._q_scale = number, epsilon, 1
+        self._number = number
+        self._epsilon = epsilon
+        self._q_scale = 1
+        self._update = None
+
+    def show_exploration(self, name: str, value: float) -> None:
+        self._exploration = name, value
+
+    def showing_update(
+        self, agent: Any, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
+    ) -> contextlib.AbstractContextManager[None]:
+        self._update = None
+        if not self._paused:
+            return contextlib.nullcontext()
+        return measuring_update(agent, (state, action, reward, next_state, done), self._keep_update)
+
+    def _keep_update(self, update: Update) -> None:
+        self._update = update
 
     def show(self, game: GameView, state: ArrayLike, outputs: Sequence[float], action: int) -> None:
         self._scene = Scene(game, self._number, state, outputs, action, self._epsilon)
@@ -188,6 +210,8 @@ class Window(BaseWindow):
         if scene := self._scene:
             scene.games, scene.scores, scene.highest = self._games, self._scores, self._highest
             scene.seconds_left, scene.status, scene.keys = self._seconds_left(), self._status(), self._KEYS
+            scene.exploration = self._exploration
+            scene.update = self._update if self._paused else None
             self._q_scale = scene.hold_q_scale(self._q_scale)
             draw_scene(self._display.canvas, scene)
             self._display.flip()

@@ -32,6 +32,18 @@ def is_shipped_rule(update: Callable[..., Any]) -> bool:
     return _instructions(function) == _instructions(_shipped_rule) and function.__globals__.get("np") is np
 
 
+def learns_live_as_shipped(agent: Any) -> bool:
+    """Whether `train_short_memory` hands its move to the shipped rule, and does nothing else."""
+    code = getattr(agent.train_short_memory, "__code__", None)
+    is_plain = code and code.co_code == _shipped_live.__code__.co_code and code.co_names == ("kit", "update_once")
+    return bool(is_plain) and is_shipped_rule(agent.update)
+
+
+def _shipped_live(self: Any, state: Any, action: Any, reward: Any, next_state: Any, done: Any) -> None:
+    """Never called, only compared."""
+    kit.update_once(self, state, action, reward, next_state, done)  # type: ignore[name-defined]  # noqa: F821
+
+
 def _instructions(function: Any) -> object:
     code = getattr(function, "__code__", None)
     return code and (code.co_code, code.co_names, [value for value in code.co_consts if value != function.__doc__])

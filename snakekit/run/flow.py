@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import secrets
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -54,6 +55,8 @@ def open_folder(
     """Lock the folder that --out or --resume names, or a new one, and catch Ctrl-C while work goes on in it."""
     require_packages("tensorflow", "seaborn")
     path = flags.resume or flags.out or timestamped_folder(Path("runs"))
+    if getattr(flags, "tensorboard", False) and sys.platform == "win32" and not str(path).isascii():
+        raise UserError(f"On Windows, TensorFlow cannot write --tensorboard's files to {path}. Use only ASCII letters.")
     advice = "Give --out a new folder."
     if (path / settings_file).exists():
         advice += f" To go on with that run: {command_line('--resume', path)}"

@@ -23,6 +23,7 @@ def origin_of(settings: Any) -> dict[str, str]:
         **{f"version of {name}": import_module(name).__version__ for name in ("tensorflow", "keras", "numpy")},
         "release of this project": digest(b"".join(file.read_bytes().replace(b"\r", b"") for file in plumbing)),
         "code": fingerprint(settings.code(), settings.names())[:16],
+        "value of GAMES": str(settings.games),
         "value of COMPILE": str(settings.compile),
     }
 

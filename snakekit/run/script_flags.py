@@ -32,7 +32,7 @@ def read_flags(plain: Any, arguments: Sequence[str] | None) -> tuple[argparse.Na
         arguments = []  # the command line is the kernel's own
     if file := plain.stale_script():
         raise UserError(f"{file.name} was edited after Python loaded it. Restart the kernel, or use !python.")
-    kind = _class_to_use(plain, plain.asked_for_in(arguments))
+    kind = class_for_run(plain, plain.asked_for_in(arguments))
     description = "Train a Q-learning agent to play Snake, and plot its scores."
     parser = Parser(prog="snakeClass.py", description=description, epilog=_EXAMPLES)
     add_folder_flags(parser)
@@ -41,18 +41,19 @@ def read_flags(plain: Any, arguments: Sequence[str] | None) -> tuple[argparse.Na
     kind.add_flags(parser, kind.names())
     flags = parser.parse_args(arguments)
     flags.variant = kind.variant_name()
-    require_packages(*["tensorboard"] * flags.tensorboard)
+    if flags.tensorboard:
+        require_packages("tensorboard")
     settings = settings_of_run(kind, kind.given_in(flags), flags.resume, SETTINGS_FILE)
     settings.check_get_state()
     for name in sorted(set(settings.unlike_constants()) & {name.lower() for name in constants_read(kind.code())}):
         say(
             f"Warning: the code reads the constant {name.upper()} itself, so {flag_of(name)} and saved settings "
-            f"do not reach it there. Write self.settings.{name} instead; in get_state, edit the constant."
+            f"do not reach it there. Write self.settings.{name} instead."
         )
     return flags, settings if flags.resume else with_starting_agent(settings)
 
 
-def _class_to_use(plain: Any, asked: argparse.Namespace) -> Any:
+def class_for_run(plain: Any, asked: argparse.Namespace) -> Any:
     if asked.saved_code and (not asked.resume or "variant" in asked):
         raise UserError("--saved-code goes with --resume DIR, and without --variant.")
     if not (asked.resume and (file := Path(asked.resume, SETTINGS_FILE)).is_file()):

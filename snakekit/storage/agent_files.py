@@ -115,6 +115,12 @@ def read_network(path: Path) -> Network:
         return _network_in(_parts_of(read_bytes(path, _MOST_BYTES), path), path)
 
 
+def read_arrays(path: Path) -> list[Any]:
+    """The weights in a file, also of a network that cannot be built without its code."""
+    with _refusing(path):
+        return _parts_of(read_bytes(path, _MOST_BYTES), path).saved.arrays
+
+
 @contextlib.contextmanager
 def _refusing(path: Path) -> Iterator[None]:
     try:

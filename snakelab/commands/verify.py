@@ -1,0 +1,139 @@
+"""`python -m snakelab verify`: train a run again, and compare its scores and its agent."""
+
+import argparse
+import itertools
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import snakekit as kit
+from snakeClass import Settings, new_agent, train
+from snakekit.console import UserError, say
+from snakekit.run.code_copy import changes_in_code
+from snakekit.run.scores import SCORES_FILE
+from snakekit.run.script_flags import class_for_run
+from snakekit.settings import SETTINGS_FILE
+from snakekit.storage.agent_files import AGENT_FILE, read_about, read_arrays
+from snakekit.storage.checkpoint import CHECKPOINT_FILE, read_checkpoint
+from snakekit.storage.zips import refuse_zip
+from snakekit.variants import CODE_FOLDER
+from snakelab.checks.findings import Finding
+from snakelab.checks.process import progress, run_apart, show_progress
+from snakelab.commands.score_files import read_runs
+
+_SECONDS_FOR_A_GAME = 1800
+
+
+class _Result(NamedTuple):
+    scores: dict[int, int]
+    agent: list[np.ndarray]  # its weights, and whatever else it has learned
+    origins: dict[str, dict[str, str]]  # by the first game of each sitting
+    games_saved: int
+
+
+def verify(folder: Path, saved_code: bool, variant: str | None) -> int:
+    refuse_zip(folder)
+    for name in (SETTINGS_FILE, SCORES_FILE, AGENT_FILE, CHECKPOINT_FILE):
+        if not (folder / name).is_file():
+            raise UserError(f"{folder} has no {name}. Name a whole run folder, as snakeClass.py wrote it.")
+    asked = argparse.Namespace(resume=folder, saved_code=saved_code, **({"variant": variant} if variant else {}))
+    settings = class_for_run(Settings, asked).load(folder / SETTINGS_FILE)
+    claimed = _read(folder)
+    if contradiction := _contradiction(folder, claimed):
+        say(f"The run differs from its own checkpoint: {contradiction}.")
+        return 1
+    if len(claimed.scores) > claimed.games_saved:
+        raise UserError(f"Cannot tell: {folder} was cut off after its last checkpoint. Resume it to its end first.")
+
+    flags = ["--saved-code"] if saved_code else ["--variant", variant] if variant else []
+    again = _train_again(folder, claimed, flags)
+    difference = _first_difference(claimed, again)
+    if not difference:
+        say(f"Verified: training again gave the same {len(claimed.scores)} scores, and the same agent.")
+        return 0
+    excuse = _excuse(folder, settings, claimed, again)
+    if not excuse and _first_difference(again, _train_again(folder, claimed, flags)):
+        excuse = "this code gives another result each time, so it draws on chance that the seed does not fix"
+    if excuse:
+        say(f"Cannot tell: {difference}, but {excuse}.")
+        return 2
+    say(f"The run differs: {difference}. The machine, the libraries and the code are those that it was trained with.")
+    return 1
+
+
+def _read(folder: Path) -> _Result:
+    history = read_checkpoint(folder / CHECKPOINT_FILE)[0].get("history", {})
+    agent = read_arrays(folder / AGENT_FILE)
+    if attributes := read_about(folder / AGENT_FILE)[1]:
+        agent += read_checkpoint(folder / AGENT_FILE, attributes)[1].values()
+    scores = read_runs(folder / SCORES_FILE)[0]
+    return _Result(scores, agent, history.get("origins", {}), len(history.get("records", [])))
+
+
+def _contradiction(folder: Path, claimed: _Result) -> str | None:
+    """No other machine can explain these."""
+    facts, arrays = read_checkpoint(folder / CHECKPOINT_FILE)
+    for game, score, *_ in facts.get("history", {}).get("records", []):
+        if claimed.scores.get(game) != score:
+            return f"game {game} has {claimed.scores.get(game, 'no score')} in {SCORES_FILE}, and {score} there"
+    is_plain_network = not read_about(folder / AGENT_FILE)[1]
+    is_finished = claimed.games_saved == len(claimed.scores) and (folder / "scores.png").is_file()
+    kept = {array.tobytes() for array in arrays.values()}
+    if claimed.origins and is_finished and is_plain_network and any(a.tobytes() not in kept for a in claimed.agent):
+        return f"{AGENT_FILE} has other weights"
+    return None
+
+
+def _train_again(folder: Path, claimed: _Result, flags: list[str]) -> _Result:
+    """In as many sittings as the run had, each in a new process, since a checkpoint may not hold all of an agent."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
+        copy = Path(temporary)
+        for name in (SETTINGS_FILE, AGENT_FILE):  # of the agent, only the name of its code's main file is used
+            shutil.copyfile(folder / name, copy / name)
+        if (folder / CODE_FOLDER).is_dir():
+            shutil.copytree(folder / CODE_FOLDER, copy / CODE_FOLDER)
+        starts = sorted({1, *map(int, claimed.origins)} - {claimed.games_saved + 1})
+        for start, end in itertools.pairwise([*starts, claimed.games_saved + 1]):
+            games = claimed.origins.get(str(start), {}).get("value of GAMES")
+            arguments = ["--resume", temporary, "--no-display", *flags, *(["--games", games] if games else [])]
+            show_progress(f"Training games {start} to {end - 1} again")
+            for error in run_apart(_sit, arguments, end - 1, seconds=_SECONDS_FOR_A_GAME, on_progress=show_progress):
+                raise UserError(f"Cannot tell, because the run cannot be trained again here. {error.message}")
+        return _read(copy)
+
+
+def _sit(arguments: list[str], last_game: int) -> Iterator[Finding]:
+    with kit.open_run(Settings, new_agent, arguments) as run, run.open_window() as window:
+        for record in train(run.agent, run.settings, window, run.games_finished):
+            run.add(record)
+            progress("" if record.game % max(10, last_game // 10) else f"Game {record.game} of {last_game}")
+            if record.game == last_game:
+                break
+        run.save()
+    return iter(())
+
+
+def _first_difference(claimed: _Result, again: _Result) -> str | None:
+    for game, score in claimed.scores.items():
+        if again.scores.get(game) != score:
+            return f"game {game} has a score of {score}, and training again gave {again.scores.get(game)}"
+    if [array.tobytes() for array in claimed.agent] != [array.tobytes() for array in again.agent]:
+        return f"the scores are the same, and {AGENT_FILE} is not the agent that training again gave"
+    return None
+
+
+def _excuse(folder: Path, settings: Any, claimed: _Result, again: _Result) -> str | None:
+    if "1" not in claimed.origins:
+        return "an earlier release began this run, and kept no note of the machine"
+    if "train in snakeClass.py" in changes_in_code(folder, Settings(variant=None)):
+        return "it was trained with another loop. Verify it with its own code/snakeClass.py in place of yours"
+    for start, origin in again.origins.items():
+        for name, value in origin.items():
+            if claimed.origins.get(start, {}).get(name) != value:
+                advice = ". To run its own copy, add --saved-code" if changes_in_code(folder, settings) else ""
+                return f"it was trained with another {name}{advice}".replace("another code", "other code")
+    return None
