@@ -20,7 +20,7 @@ _LONG_RUN = 1000
 _FIRST_GAMES = 300  # in a long run, only these get a line each
 _OF_THE_NETWORK = ("hidden_layers", "dropout", "output_activation", "batch_size", "compile")
 # The two scripts as shipped, apart from comments and settings. It only words the advice. A test holds it true.
-_SHIPPED_SCRIPTS = "0"
+_SHIPPED_SCRIPTS = "fab42e7acf324e43"
 
 
 def settings_that_apply(settings: Any) -> dict[str, Any]:

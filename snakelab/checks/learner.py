@@ -88,6 +88,7 @@ def _in_probe_world(own: Settings, states: list[Any]) -> Iterator[Finding]:
         gamma=GAMMA,
         output_activation="linear",
         dropout=0,
+        compile=False,
         epsilon_start=0,
         memory_size=max(own.memory_size, 2000),
         replay_samples=min(own.replay_samples, max(64, own.batch_size)),
@@ -106,12 +107,14 @@ def _in_probe_world(own: Settings, states: list[Any]) -> Iterator[Finding]:
     yield from networks.check_target_is_a_copy(pupil.agent)
 
     progress("Testing exploration and replay")
-    yield check_exploration(Pupil(settings.but(epsilon_start=1), states), pupil if is_sound else None)
+    new_pupil = Pupil(settings.but(epsilon_start=1), states)
+    yield check_exploration(new_pupil, pupil if is_sound else None)
     if not is_sound:
         yield not_checked("replay", "That needs a learner whose Q-values come out right.")
         return
-    yield from check_target_is_fixed(Pupil(settings, states))
+    if networks.has_own_gradients(pupil.agent):
+        yield from check_target_is_fixed(Pupil(settings, states))
     if settings.replay_samples:
-        yield check_replay(Pupil(settings, states))
+        yield check_replay(new_pupil)
     else:
         yield note("replay", "REPLAY_SAMPLES is 0, so nothing is replayed.")

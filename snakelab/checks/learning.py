@@ -9,7 +9,6 @@ from DQN import DQNAgent
 from snakekit.learning.losses import DivergedError, batch_norm_warning
 from snakelab.checks import rules
 from snakelab.checks.findings import Finding, fault, not_checked, note, place_of, tick
-from snakelab.checks.networks import parts_of
 from snakelab.checks.world import GAMMA, PATIENCE, A, C, E, Move, OutOfTimeError, Pupil, best_move
 
 RULE = "learning rule"  # the kind of a finding about the rule as a whole
@@ -66,7 +65,7 @@ def _judge(pupil: Pupil, see: str) -> list[Finding]:
             return list(_praise(sound))
         wrong = rules.nearest_wrong_rule(q)
         nearest.append((wrong, q))
-        is_clear = wrong.misfit < 0.2 and wrong.kind not in ("no-lookahead", "discount", "not-max")
+        is_clear = wrong.misfit < 0.3 and wrong.kind != "no-lookahead"
         if is_at_rest and is_clear and not sound:
             break
     wrong, q = min(nearest[-3:], key=lambda pair: pair[0].misfit)
@@ -96,8 +95,6 @@ def _praise(sound: rules.Sound) -> Iterator[Finding]:
 
 def check_target_is_fixed(pupil: Pupil) -> Iterator[Finding]:
     """One move leads to a good state or a bad one, by chance. A gradient through the target pulls the two together."""
-    if not parts_of(pupil.agent, "Model"):
-        return
     good = best_move(A)
     bad = best_move(C)
     others = [[Move(move.state, action, -10, move.state, True)] for move in (good, bad) for action in range(3)]

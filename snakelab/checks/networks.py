@@ -45,6 +45,16 @@ class Optimizers:
                     optimizer.learning_rate = rate * share
 
 
+def has_own_gradients(agent: Any) -> bool:
+    """Whether it has trained otherwise than through Keras' `fit` and `train_on_batch`, whose targets are fixed."""
+    models = parts_of(agent, "Model")
+    if any(type(model).train_step is not keras.Model.train_step for model in models):
+        return True
+    through_keras = sum(quick.losses.updates for quick in map(quick_calls_of, models) if quick)
+    updates = sum(optimizer.iterations.numpy() for optimizer in parts_of(agent, "Optimizer"))
+    return updates > through_keras
+
+
 def make_ready(agent: Any) -> Optimizers:
     """Take out the noise, and a softmax, which would hide the learning rule."""
     for model in parts_of(agent, "Model"):
@@ -110,9 +120,10 @@ def check_range(agent: Any, states: list[Any], rewards: list[float]) -> Iterator
             f'{min(rewards):g}. The learning rule is tested with OUTPUT_ACTIVATION = "linear".',
         )
     elif low > min(0, *rewards) or high < max(rewards):
+        reach = f"is never below {low:.3g}" if high >= max(rewards) else f"stays between {low:.3g} and {high:.3g}"
         yield fault(
             "output-range",
-            f"The output cannot reach the targets. Whatever the weights, it stays between {low:.3g} and {high:.3g}, "
+            f"The output cannot reach the targets. Whatever the weights, it {reach}, "
             f"but rewards go from {min(rewards):.3g} to {max(rewards):.3g}. Give the last layer no activation. "
             f"See {place_of(agent, 'network')}.",
         )

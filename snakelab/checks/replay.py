@@ -10,9 +10,9 @@ import numpy as np
 
 from snakelab.checks.findings import Finding, fault, not_checked, note, place_of, tick
 from snakelab.checks.process import progress
-from snakelab.checks.world import OPENING, PATIENCE, A, B, C, Move, OutOfTimeError, Pupil
+from snakelab.checks.world import OPENING, PATIENCE, A, B, D, Move, OutOfTimeError, Pupil
 
-_OLD = [Move(A, 1, 10, A, True), Move(B, 0, -10, B, True), Move(C, 2, 10, C, True)]
+_OLD = [Move(A, 1, 10, A, True), Move(B, 0, -10, B, True), Move(D, 0, 10, D, True)]
 _OLD_TIMES = 100
 _NEW_TIMES = 20
 _MOST_REPLAYS = 400

@@ -21,7 +21,7 @@ GAMMA = 0.63  # far from 1, and no number that anybody scales rewards by
 NAMES = "ABCDEF"
 A, B, C, D, E, F, START = range(7)
 PATIENCE = 12_000  # moves that a warm-up, a target network or an own epsilon may take
-_MOST_SECONDS = 45  # of processor time, for one agent
+_MOST_SECONDS = 90  # of processor time, for one agent
 _LONG_REPLAY = 16  # updates
 
 

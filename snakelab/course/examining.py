@@ -37,7 +37,7 @@ def examine(exercise: Exercise, file: Path) -> Iterator[Finding]:
     except NeedsTensorFlow:
         yield fault(exercise.kind, f"This code uses a network, and {exercise.name} has none. Is it the right file?")
     else:
-        findings = check_learner(settings) if exercise.has_network else []
+        findings = check_learner(settings.but(output_activation="linear")) if exercise.has_network else []
         faults = [finding for finding in findings if finding.status == "fault"]
         yield from faults or [tick(SOLVED, f"{exercise.name} is solved.")]
 
