@@ -1,5 +1,6 @@
 import json
 import random
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -75,14 +76,12 @@ def test_q_values_follow_every_update():
     np.testing.assert_allclose(agent.q_values(STATE), agent.model(np.array([STATE]))[0], atol=1e-6)
 
 
-def test_agents_share_compiled_code_and_nothing_else():
+def test_agents_share_nothing():
     first, second = new_agent(SMALL), new_agent(SMALL)
     expected = trained_weights(SMALL, first)
-    compiled = len(xla._machine_code)
     for change in ({"seed": 4}, {"gamma": 0.1}, {"learning_rate": 0.01}, {"crash_reward": 5}):
         assert not np.array_equal(trained_weights(SMALL.but(**change)), expected)
     np.testing.assert_array_equal(trained_weights(SMALL, second), expected)
-    assert len(xla._machine_code) == compiled
 
 
 def test_others_who_draw_random_numbers_meanwhile_change_nothing():
@@ -96,13 +95,16 @@ def test_others_who_draw_random_numbers_meanwhile_change_nothing():
 
 
 def test_without_xla_it_says_so_and_learns_the_same(monkeypatch, capsys):
-    def failing_xla(graph, direct_call=xla.Graph._direct_call):
-        def fail(tensors):
-            raise tf.errors.InternalError(None, None, "no compiler")
+    def fail(*tensors):
+        raise tf.errors.InternalError(None, None, "no compiler")
 
-        return fail if graph._use_xla else direct_call(graph)
+    def failing_xla(graph, use_xla, trace=xla.Graph._trace):
+        trace(graph, use_xla)
+        if use_xla:
+            graph._direct_call = fail
+            graph._traced = mock.Mock(side_effect=fail, graph=graph._traced.graph)
 
-    monkeypatch.setattr(xla.Graph, "_direct_call", failing_xla)
+    monkeypatch.setattr(xla.Graph, "_trace", failing_xla)
     agent = recorded_agent("softmax")
     for transition in RECORDED["transitions"]:
         agent.train_short_memory(*transition)

@@ -1,5 +1,6 @@
 import csv
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from support import TINY
 import snakekit as kit
 from DQN import DQNAgent
 from snakeClass import Settings, main, new_agent, train
+from snakekit.run import summary
 from snakekit.run.diagnostics import verdict
 
 
@@ -32,6 +34,30 @@ def test_the_verdict_names_the_fault_and_the_constants():
     assert "the agent always turns left" in judged([0] * 30, [(0.3, 0.3, 0.4)] * 2)
     assert "FOOD_REWARD" in judged([0] * 150, food_reward=0)
     assert "a higher LEARNING_RATE" in judged([0] * 150, learning_rate=1e-6)
+
+
+def test_only_the_scripts_as_shipped_count_as_unedited():
+    assert summary.scripts_fingerprint(Settings()) == summary._SHIPPED_SCRIPTS
+    assert summary.is_unedited(Settings(variant="tabular", gamma=0.5))
+    Path("mine.py").write_text("from DQN import DQNAgent\nclass Mine(DQNAgent): ...")
+    assert not summary.is_unedited(Settings(variant="mine.py"))
+
+
+def test_for_edited_code_the_verdict_points_to_check_before_any_setting():
+    records = [kit.GameRecord(n + 1, 0, 9, "wall", 0) for n in range(150)]
+    line = verdict(records, np.eye(3), Settings(), check="python -m snakelab check mine.py")
+    assert line.index("check mine.py") < line.index("LEARNING_RATE")
+
+
+def test_a_tables_opening_lines_leave_the_network_out():
+    assert "DROPOUT" in summary.describe_run(Settings())
+    for name in ("DROPOUT", "HIDDEN_LAYERS", "softmax"):
+        assert name not in summary.describe_run(Settings(variant="tabular"))
+
+
+def test_on_windows_tensorboard_is_refused_a_folder_that_it_cannot_write_to(refused, monkeypatch):
+    monkeypatch.setattr("snakekit.run.flow.sys", SimpleNamespace(platform="win32"))
+    assert "ASCII" in refused(main, *TINY, "--tensorboard", "--out", "läufe")
 
 
 @pytest.mark.slow

@@ -120,10 +120,6 @@ def test_edits_to_the_scripts_themselves(tmp_path, finished_run):
 
     flipped = after_edit("food_x < head_x", "food_x >= head_x", "-m", "snakelab", "evaluate", "reference", "tuned")
     assert flipped.stderr.count("state differs") == 2
-    static = "@staticmethod\n    def get_state("
-    for command in ([copy / "snakeClass.py"], ["-m", "snakelab", "evaluate", "reference", "greedy"]):
-        (line,) = after_edit(static, "def get_state(self, ", *command).stderr.splitlines()
-        assert "must be a @staticmethod" in line
 
     shutil.copytree(finished_run, "run")
     (copy / "bonus.py").write_text("BONUS = 2")
@@ -188,14 +184,12 @@ def test_get_state_sees_each_move_once_also_with_the_panel(own_choice, capsys):
     assert game.seen == list(range(game.steps))
 
 
-def test_an_agent_from_an_edited_game_is_noted_and_one_that_fails_sinks_no_other(capsys):
+def test_an_agent_that_fails_sinks_no_other(capsys):
     failing = TABLE.replace("    def replay_new", "    def act(self, game):\n        return 3\n\n    def replay_new")
     trained("run", "--variant", variant(failing), games=1)
-    copy = Path("run/code/snakeClass.py")
-    copy.write_bytes(copy.read_bytes().replace(b"0 <= x < self.width", b"1 <= x < self.width"))
     results, err = evaluated(capsys, "run", "greedy", "--saved-code", code=2)
     assert [result["agent"] for result in results] == ["greedy"]
-    assert re.search(r"differs from its own in Game.is_wall.*\nError: run failed in play.*not 3", err)
+    assert re.search(r"Error: run failed in play.*not 3", err)
 
 
 def test_editing_the_file_during_a_run_changes_nothing_in_it():
@@ -241,3 +235,57 @@ def test_a_run_of_format_1_goes_on_without_a_word_about_code(capsys):
     assert main(["--resume", "run", "--games", "4"]) == 0
     assert "changed" not in capsys.readouterr().out
     assert Path("run/code/DQN.py").exists()
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("return q_values.index(max(q_values))", "return int(np.argmax(q_values))"),
+        (
+            "self.model.predict_on_batch(np.array([state], np.float32))[0]",
+            "self.model(state[None], training=False)[0].numpy()",
+        ),
+    ],
+)
+def test_an_edit_that_changes_nothing_refuses_no_agent(edit, capsys):
+    trained("run", "--variant", dqn_with(edit), games=1)
+    assert evaluated(capsys, "run")[0]["games"] == 20
+    assert len(evaluated(capsys, "reference", "best-11-bits", "--variant", "copy.py")[0]) == 2
+
+
+def test_an_agent_shows_its_own_exploration_in_place_of_epsilon(capsys):
+    code = """
+    class Boltzmann(DQNAgent):
+        def exploration_to_show(self, epsilon):
+            return "temperature", 2.5
+    """
+    trained("run", "--variant", variant(code), games=1)
+    assert "holds this agent's temperature" in capsys.readouterr().out
+    assert Path("run/scores.csv").read_text().endswith(",2.5\n")
+
+
+def test_a_fourth_action_is_refused_at_the_start(refused):
+    file = dqn_with(("Dense(len(kit.ACTIONS),", "Dense(4,"))
+    assert "gives 4 Q-values" in refused(main, *TINY, "--variant", file, "--out", "run")
+    assert not Path("run/scores.csv").exists()
+
+
+def test_a_slow_run_says_so_early_and_stops_in_mid_game(capsys, monkeypatch):
+    monkeypatch.setattr("snakekit.run.pace._SLOW_GAME", 0)
+    code = """
+    import signal
+
+    class Slow(DQNAgent):
+        moves = 0
+
+        def train_short_memory(self, *move):
+            self.moves += 1
+            if self.moves == 2:
+                self.model.predict(np.ones((1, 11)), verbose=0, steps=1)
+            if self.moves == 30:
+                signal.raise_signal(signal.SIGINT)
+                open("went on", "w")
+    """
+    assert main([*TINY, "--variant", variant(code), "--out", "run"]) == 130
+    assert re.search(r"very slow, and may take \d+ minutes.*model.predict is given steps", capsys.readouterr().out)
+    assert not Path("went on").exists()

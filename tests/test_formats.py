@@ -17,7 +17,7 @@ from snakelab.studies.runner import Runner, study_folder
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(params=["format-1", "format-2"], autouse=True)
+@pytest.fixture(params=["format-1", "format-2", "format-3"], autouse=True)
 def saved(request, _in_own_folder):
     shutil.copytree(DATA / request.param, ".", dirs_exist_ok=True)
 

@@ -9,7 +9,8 @@ import pytest
 from support import TINY, running
 
 from DQN import DQNAgent
-from snakeClass import Game, main
+from snakeClass import Game, Settings, main, new_agent
+from snakekit.display.panel import update_lines
 from snakekit.display.quiet_pygame import pygame
 from snakekit.display.window import Window
 from snakekit.stopping import StopRequest
@@ -196,3 +197,25 @@ def test_a_person_plays_a_game(screen, monkeypatch, capsys):
 @pytest.mark.parametrize("command", ["watch", "play"])
 def test_without_a_screen_they_say_so(refused, command):
     assert "no screen" in refused(cli.main, command)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("variant", [None, "tabular"])
+def test_while_stepping_the_panel_has_the_agents_own_numbers(window, variant):
+    agent = new_agent(Settings(variant=variant, hidden_layers=(8,), output_activation="linear", gamma=0.5, seed=1))
+    state = agent.get_state(Game())
+    next_state = 1 - state
+    agent.train_short_memory(next_state, 2, 10, state, True)
+    before = agent.q_values(state)[1]
+    target = 3 + 0.5 * max(agent.q_values(next_state))
+    press(pygame.K_SPACE, pygame.K_n, pygame.K_n)
+    show(window)
+    with window.showing_update(agent, state, 1, 3, next_state, False):
+        agent.train_short_memory(state, 1, 3, next_state, False)
+    show(window)
+    (words, total), (_, error), (_, change) = update_lines(window._scene.update)
+    assert total == f"3 + 0.5 · {max(agent.q_values(next_state)):.3f} = {target:.3f}"
+    assert error.endswith(f"= {target - before:.3f}")
+    assert change == f"{before:.3f}, then {agent.q_values(state)[1]:.3f}"
+    assert agent.q_values(state)[1] > before
+    assert ("textbook" in words) == (variant == "tabular")
