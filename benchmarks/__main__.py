@@ -14,6 +14,7 @@ from benchmarks import processes, updates  # noqa: E402
 PARTS = {
     "updates": updates.measure,
     "run": processes.measure_run,
+    "release": processes.measure_release,
     "answers": processes.measure_answers,
     "scale": processes.measure_scale,
     "study": processes.measure_study,

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -18,6 +19,7 @@ import psutil
 from snakekit.storage.checkpoint import CHECKPOINT_FILE, read_checkpoint
 
 _PROJECT = Path(__file__).resolve().parent.parent
+_RELEASE = "57f83c6"
 
 
 class _Watched(NamedTuple):
@@ -76,23 +78,37 @@ def _seconds_outside_replay(run: _Run) -> np.ndarray:
 
 
 def measure_run() -> list[list[str]]:
-    rows = [
-        ["Default run, seed 0", "Moves", "Import", "Compile", "Live moves", "Replay", "Rest", "Whole", "Peak memory"]
-    ]
+    rows = [["Default run, seed 0", "Moves", "Start", "Live moves", "Replay", "Whole", "Peak memory"]]
     ways = {"no window": [], "window, full speed": ["--display", "--speed", "0"], "`--no-compile`": ["--no-compile"]}
     for name, flags in ways.items():
         if not (run := _timed_run("--no-display", *flags)):
             rows.append([f"{name}: not measured, there is no screen"])
             continue
-        compiling = _total(run.spans["__init__"]) + _total(run.spans["_first_call"])
-        parts = [
-            run.spans["new_agent"][0, 0] - run.process.start,
-            compiling,
-            _seconds_outside_replay(run).sum() - _total(run.spans["save"][:-1]) - compiling,
-            _total(run.spans["replay_new"]),
-        ]
-        times = [f"{seconds:.1f} s" for seconds in (*parts, run.process.seconds - sum(parts), run.process.seconds)]
+        start = run.spans["new_agent"][0, 1] - run.process.start
+        parts = start, _seconds_outside_replay(run).sum(), _total(run.spans["replay_new"]), run.process.seconds
+        times = [f"{seconds:.1f} s" for seconds in parts]
         rows.append([name, f"{run.steps.sum():,}", *times, f"{run.process.megabytes.max():.0f} MB"])
+    return rows
+
+
+def measure_release() -> list[list[str]]:
+    """This code and the last release take turns. It needs git, and the project's history."""
+    rows = [["Run, seed 0", "Processor time", f"In {_RELEASE}", "Ratio", "Peak memory", f"In {_RELEASE}", "Same scores"]]
+    with tempfile.TemporaryDirectory() as release:
+        subprocess.run(["git", "archive", "--output", f"{release}/code.zip", _RELEASE], cwd=_PROJECT, check=True)
+        shutil.unpack_archive(f"{release}/code.zip", release)
+        for variant in ("none", "double_dqn", "prioritized"):
+            runs = []
+            scores = set()
+            for project in (_PROJECT, release):
+                out = Path(tempfile.mkdtemp(dir=release))
+                flags = ["--variant", variant, "--seed", "0", "--no-display", "--out", str(out)]
+                runs.append(_watch(str(Path(project, "snakeClass.py")), *flags))
+                scores.add((out / "scores.csv").read_text())
+            now, then = (run.processor_seconds for run in runs)
+            memory = [f"{run.megabytes.max():.0f} MB" for run in runs]
+            times = [f"{now:.0f} s", f"{then:.0f} s", f"{now / then:.2f}"]
+            rows.append([f"`--variant {variant}`", *times, *memory, "yes" if len(scores) == 1 else "no"])
     return rows
 
 
@@ -107,6 +123,8 @@ def measure_answers() -> list[list[str]]:
         "snakeClass.py --gamma 0,9": 5,
         "-m snakelab --help": 5,
         "-m snakelab evaluate reference --games 1000": 1,
+        "-m snakelab check": 1,
+        "-m snakelab check tabular": 1,
     }
     medians = {command: statistics.median(map(seconds, [command] * count)) for command, count in repeats.items()}
     return [["Command", "Time"], *([f"`python {command}`", f"{time:.2f} s"] for command, time in medians.items())]

@@ -9,8 +9,6 @@ from typing import Any
 import snakeClass
 from DQN import DQNAgent
 from snakekit.display import screen
-from snakekit.learning.xla import Graph
-from snakekit.run.folder import RunFolder
 
 # For each part and each call of it: when it began and when it ended.
 spans: dict[str, list[tuple[float, float]]] = defaultdict(list)
@@ -30,10 +28,7 @@ def time_calls(owner: Any, name: str) -> None:
 
 if __name__ == "__main__":
     time_calls(snakeClass, "new_agent")
-    time_calls(Graph, "__init__")
-    time_calls(Graph, "_first_call")
     time_calls(DQNAgent, "replay_new")
-    time_calls(RunFolder, "save")
     if "--display" in sys.argv:
         if not screen.has_screen():
             sys.exit(0)

@@ -1,4 +1,4 @@
-"""One Q-learning update, done four ways on the default network."""
+"""One Q-learning update, done in several ways on the default network."""
 
 import statistics
 import time
@@ -21,36 +21,34 @@ def measure() -> list[list[str]]:
     replayed = min(len(agent.memory), settings.replay_samples)
     state = agent.get_state(settings.new_game())
     batch = np.array([state])
-    model = agent.network()
-    model.compile(keras.optimizers.Adam(settings.learning_rate), "mse")
+    stock = agent.network()
+    stock.compile(keras.optimizers.Adam(settings.learning_rate), "mse")
 
-    def keras_update(predict: Callable[..., Any], fit: Callable[..., Any]) -> None:
-        wanted = np.array(predict(batch))
+    def update(predict: Callable[..., Any], fit: Callable[..., Any]) -> None:
+        wanted = predict(batch)
         wanted[0, 0] = settings.gamma * predict(batch).max()
         fit(batch, wanted)
 
-    def live_move() -> None:
-        action = agent.choose_action(state, epsilon=0)
-        agent.train_short_memory(state, action, 0, state, False)
+    def tutorial(model: Any) -> None:
+        update(partial(model.predict, verbose=0), partial(model.fit, epochs=1, verbose=0))
 
-    plain = partial(keras_update, partial(model.predict, verbose=0), partial(model.fit, verbose=0))
-    on_batch = partial(keras_update, model.predict_on_batch, model.train_on_batch)
+    on_batch = partial(update, stock.predict_on_batch, stock.train_on_batch)
     ways: dict[str, tuple[Callable[[], None], int, int]] = {  # the work, calls in a round, updates in a call
-        "`predict` twice, `fit`": (plain, 1, 1),
-        "`predict_on_batch` twice, `train_on_batch`": (on_batch, 30, 1),
-        "Ours: a live move, with the next move's Q-values": (live_move, 500, 1),
-        "Ours: replay": (agent.replay_new, 3, replayed),
+        "Stock Keras: `predict` twice, `fit`": (partial(tutorial, stock), 1, 1),
+        "Stock Keras: `predict_on_batch` twice, `train_on_batch`": (on_batch, 50, 1),
+        "The agent's model: `predict` twice, `fit`": (partial(tutorial, agent.model), 200, 1),
+        "The twin, on a live move": (partial(agent.train_short_memory, state, 0, 0, state, False), 500, 1),
+        "The twin, in replay": (agent.replay_new, 3, replayed),
     }
     seconds: dict[str, list[float]] = {name: [] for name in ways}
     for _ in range(_ROUNDS):
         for name, (work, calls, updates) in ways.items():
-            start = time.perf_counter()
-            with agent.learner.looking_ahead():  # as in `train`
-                for _ in range(calls):
-                    work()
-            seconds[name].append((time.perf_counter() - start) / calls / updates)
+            start = time.process_time()
+            for _ in range(calls):
+                work()
+            seconds[name].append((time.process_time() - start) / calls / updates)
     medians = [statistics.median(rounds) for rounds in seconds.values()]
     rows = [
         [name, f"{1000 * each:.3g} ms", f"{medians[1] / each:.3g}"] for name, each in zip(ways, medians, strict=True)
     ]
-    return [["One update", "Time", "Times as fast as `*_on_batch`"], *rows]
+    return [["One update", "Processor time", "Times as fast as stock `*_on_batch`"], *rows]

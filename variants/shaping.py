@@ -31,8 +31,7 @@ class ShapingAgent(DQNAgent):
         """The game shows the position after the move. The one before it is worked out from that."""
         head, food = game.player.body[0], game.food.position
         step_x, step_y = game.player.heading
-        has_crashed = game.ending in ("wall", "self")  # then the head has stayed where it was
-        head_before = head if has_crashed else (head[0] - step_x, head[1] - step_y)
+        head_before = head if game.crashed else (head[0] - step_x, head[1] - step_y)  # a crash leaves the head in place
         food_before = head if game.player.just_ate else food
 
         before = self.potential(head_before, food_before)
