@@ -15,6 +15,7 @@ from snakelab.checks.learning import RULE, check_rule, check_target_is_fixed, se
 from snakelab.checks.loop import check_loop, check_reward
 from snakelab.checks.process import progress
 from snakelab.checks.replay import check_replay
+from snakelab.checks.rules import side_by_side
 from snakelab.checks.senses import check_state
 from snakelab.checks.world import GAMMA, Pupil, states_for_world
 from snakelab.without_tensorflow import NeedsTensorFlow, build_without_tensorflow
@@ -97,11 +98,12 @@ def _in_probe_world(own: Settings, states: list[Any]) -> Iterator[Finding]:
     pupil = Pupil(settings, states)
     of_rule = check_rule(pupil)
     is_sound = of_rule[0].status == "tick"
-    if of_rule[0].kind == "unexplained" and settings.batch_size > 1:
+    may_be_batch = of_rule[0].status == "fault" and of_rule[0].kind not in ("batch", "no-learning", "no-lookahead")
+    if may_be_batch and settings.batch_size > 1:
         progress("Training on one move at a time")
         if check_rule(Pupil(settings.but(batch_size=1), states))[0].status == "tick":
             words = f"The values come out right with BATCH_SIZE = 1, and wrong with {settings.batch_size}"
-            table = of_rule[0].message.partition("\n")[2]
+            table = side_by_side(pupil.values())
             of_rule = [fault("batch", f"{words}: the moves of a batch are mixed up. {see_rule(pupil.agent)}\n{table}")]
     yield from of_rule
     yield from networks.check_target_is_a_copy(pupil.agent)
