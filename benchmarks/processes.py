@@ -93,7 +93,9 @@ def measure_run() -> list[list[str]]:
 
 def measure_release() -> list[list[str]]:
     """This code and the last release take turns. It needs git, and the project's history."""
-    rows = [["Run, seed 0", "Processor time", f"In {_RELEASE}", "Ratio", "Peak memory", f"In {_RELEASE}", "Same scores"]]
+    rows = [
+        ["Run, seed 0", "Processor time", f"In {_RELEASE}", "Ratio", "Peak memory", f"In {_RELEASE}", "Same scores"]
+    ]
     with tempfile.TemporaryDirectory() as release:
         subprocess.run(["git", "archive", "--output", f"{release}/code.zip", _RELEASE], cwd=_PROJECT, check=True)
         shutil.unpack_archive(f"{release}/code.zip", release)

@@ -18,6 +18,7 @@ it never explores? Look at how its games end, too.
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from snakekit.gap import gap
 from variants.tabular import TableAgent
@@ -27,7 +28,7 @@ EPSILON_GAMES = 40
 
 
 class ExploringAgent(TableAgent):
-    def choose_action(self, state: np.ndarray, epsilon: float) -> int:
+    def choose_action(self, state: ArrayLike, epsilon: float) -> int:
         """Return 0, 1 or 2.
 
         self.q_values(state)       a list of the three Q-values; don't change it

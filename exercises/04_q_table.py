@@ -20,6 +20,7 @@ Question: with gamma = 0, what can the snake still learn, and what can it not? G
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from snakekit.gap import gap
 from variants.tabular import TableAgent
@@ -35,7 +36,7 @@ REPLAY_SAMPLES = 0  # each move is learned from once; exercise 6 changes that
 
 class QTableAgent(TableAgent):
     def train_short_memory(
-        self, state: np.ndarray, action: int, reward: float, next_state: np.ndarray, done: bool
+        self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
     ) -> None:
         """Move Q(state, action) toward the Bellman target.
 

@@ -21,6 +21,7 @@ reward? Which of them knows that it will go on making random moves?
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from snakekit.gap import gap
 from variants.tabular import TableAgent
@@ -35,10 +36,10 @@ EPSILON_GAMES = 400
 
 
 class SarsaAgent(TableAgent):
-    waiting: tuple[np.ndarray, int, float, np.ndarray] | None = None  # the last move, until its next action is known
+    waiting: tuple[ArrayLike, int, float, ArrayLike] | None = None  # the last move, until its next action is known
 
     def learn(
-        self, state: np.ndarray, action: int, reward: float, next_state: np.ndarray, next_action: int, done: bool
+        self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, next_action: int, done: bool
     ) -> None:
         """Move Q(state, action) toward SARSA's target. If done, there is no next move, and next_action means nothing.
 
@@ -48,7 +49,7 @@ class SarsaAgent(TableAgent):
         raise gap()
 
     def train_short_memory(
-        self, state: np.ndarray, action: int, reward: float, next_state: np.ndarray, done: bool
+        self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
     ) -> None:
         if self.waiting:
             self.learn(*self.waiting, action, False)

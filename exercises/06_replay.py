@@ -16,6 +16,7 @@ Question: how much does replay help in 150 games? Why can SARSA not use it in th
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from snakekit.gap import gap
 from variants.tabular import TableAgent
@@ -50,7 +51,7 @@ class ReplayAgent(TableAgent):
         super().__init__(*arguments, **named)
         self.buffer = ReplayBuffer(self.settings.memory_size, self.random)
 
-    def remember(self, state: np.ndarray, action: int, reward: float, next_state: np.ndarray, done: bool) -> None:
+    def remember(self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool) -> None:
         self.buffer.add((state, action, reward, next_state, done))
 
     def replay_new(self) -> None:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from snakekit.console import UserError, say
 from snakekit.game_view import ACTIONS
 from snakekit.learning.agent import BaseAgent
-from snakekit.learning.backend import is_gradient_wanted, is_keras, keras, tf
+from snakekit.learning.backend import is_keras, keras, tf
 from snakekit.learning.quick_calls import quick_calls_of
 from snakekit.learning.twin import is_shipped_rule
 from snakekit.learning.updates import record_loss, run_updates, take_mean_loss
@@ -62,6 +62,14 @@ def _as_tensor(value: Any) -> Any:
         return value
     array = np.asarray(value)
     return tf.constant(array.astype(np.float32) if array.dtype.kind == "f" else array)
+
+
+def _is_gradient_wanted() -> bool:
+    try:
+        from tensorflow.python.eager.record import could_possibly_record
+    except ImportError:
+        return True
+    return could_possibly_record() or not tf.executing_eagerly()
 
 
 class Learner:
@@ -134,12 +142,12 @@ class AgentWithOldNames(BaseAgent):
         return [*self.model.variables, *self.optimizer.variables, keras.Variable(self.gamma, trainable=False)]
 
     def predict(self, states: Any) -> Any:
-        if is_gradient_wanted():
+        if _is_gradient_wanted():
             return self.model(states)
         return tf.constant(self.model.predict_on_batch(np.asarray(states, np.float32)))
 
     def gradient_step(self, states: Any, wanted: Any) -> Any:
-        if is_gradient_wanted() or self.optimizer is not self.model.optimizer or np.ndim(wanted) != 2:
+        if _is_gradient_wanted() or self.optimizer is not self.model.optimizer or np.ndim(wanted) != 2:
             return self._gradient_step(states, wanted)
         loss = self.model.train_on_batch(np.asarray(states, np.float32), np.asarray(wanted, np.float32))
         return tf.constant(loss[0] if isinstance(loss, list) else loss)

@@ -149,7 +149,7 @@ class WithVariant(Checked):
             raise UserError(f"There is no variant {name}. Name a .py file, or one of: {', '.join(shipped_names())}.")
         name = known_as or (path.stem if path.parent == _SHIPPED else Path(name).as_posix())
         roots = {path.parent: _PREFIX} | {_PROJECT: ""}
-        files = plain.code() | own_files(path, roots)
+        files = {**plain.code(), **own_files(path, roots)}
         origin = _Origin(plain, name, roots[path.parent] + path.name, frozenset(files.items()))
         return _class_for(origin, path, list(roots))
 
@@ -279,7 +279,7 @@ def _parts_of_variant(module: ModuleType, path: Path, base: type[Checked]) -> tu
 def _fields_of(module: ModuleType, base: type[Checked]) -> _Fields:
     """The settings that a file has a constant for, or declares in a settings class."""
     owners = dict.fromkeys(base.names(), base)
-    values = {}
+    values: dict[str, Any] = {}
     for kind in classes_defined_in(module):
         if issubclass(kind, Checked):
             owners |= dict.fromkeys(kind.names(), kind)

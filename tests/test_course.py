@@ -68,7 +68,8 @@ def test_the_table_exercises_load_no_tensorflow():
 import sys, pathlib
 from snakelab.course.examining import *
 from snakelab.course.catalogue import EXERCISES
-print([is_solved(list(examine(one, pathlib.Path(one.blank.name)))) for one in EXERCISES[:6]], "tensorflow" in sys.modules)
+marks = [is_solved(list(examine(one, pathlib.Path(one.blank.name)))) for one in EXERCISES[:6]]
+print(marks, "tensorflow" in sys.modules)
 """
     assert python("-c", code).stdout == f"{[True] * 6} False\n"
 

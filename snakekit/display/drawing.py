@@ -56,8 +56,8 @@ def _draw_header(surface: pygame.Surface, scene: Scene) -> None:
         write(surface, rest, 22, FAINT, topleft=(box.right + 6, 51))
     right = surface.get_width() - 24
     if scene.exploration:
-        name, value = scene.exploration
-        write(surface, f"Exploring with {name[:24]} {value:.3g}", 24, GOLD, topright=(right, 18))
+        measure, amount = scene.exploration
+        write(surface, f"Exploring with {measure[:24]} {amount:.3g}", 24, GOLD, topright=(right, 18))
     elif scene.epsilon:
         percent = round(100 * scene.epsilon, 0 if scene.epsilon >= 0.01 else 2)
         write(surface, f"Still exploring: {percent:g}% of its moves are random", 24, GOLD, topright=(right, 18))

@@ -89,14 +89,6 @@ def is_keras(thing: object, kind: str) -> bool:
     return isinstance(thing, getattr(sys.modules.get("keras"), kind, ()))
 
 
-def is_gradient_wanted() -> bool:
-    try:
-        from tensorflow.python.eager.record import could_possibly_record
-    except ImportError:
-        return True
-    return could_possibly_record() or not tf.executing_eagerly()
-
-
 class _LazyModule:
     def __init__(self, name: str) -> None:
         self._name = name

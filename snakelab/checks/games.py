@@ -85,14 +85,15 @@ class Watcher:
         if game.steps >= _MOST_MOVES:
             raise _LongEnough
         self.has_own_moves |= action != self._chosen
-        if self._right_turns == _CIRCLING_MOVES:
+        has_no_time = self._right_turns == _CIRCLING_MOVES
+        if has_no_time:
             game.hunger = 10**9  # so that it starves now
         score = game.score
         result = self._real_step(game, action)
         has_eaten = game.score > score
         self._right_turns = self._right_turns + 1 if action == RIGHT and not has_eaten else 0
         after = Position(not game.ending and _is_safe(game))
-        is_time_out = game.ending in (*getattr(game, "time_outs", ()), "starved")
+        is_time_out = game.ending in getattr(game, "time_outs", ()) or (has_no_time and bool(game.ending))
         facts = has_eaten, self._right_turns > 4, game.ending, is_time_out, game.crashed
         self.moves.append(WatchedMove(self._position, after, action, *facts))
         self._position = after

@@ -1,5 +1,6 @@
 """The test of the learning rule: let the values settle in the probe world, and see what they have settled at."""
 
+import contextlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,7 +14,8 @@ from snakelab.checks.world import GAMMA, PATIENCE, A, C, E, Move, OutOfTimeError
 
 RULE = "learning rule"  # the kind of a finding about the rule as a whole
 _METHODS = ("update", "train_short_memory", "replay_new", "remember")
-_LONGEST_WARM_UP = 5 * PATIENCE  # these moves are cheap, since nothing is learned
+_LONGEST_WARM_UP = 5 * PATIENCE  # if its moves are cheap
+_FEWEST_MOVES = 3000  # to judge a slow learner by
 _FEWEST_REPLAYS = 150
 _GOOD_FIT = 0.5
 
@@ -39,7 +41,7 @@ def check_rule(pupil: Pupil) -> list[Finding]:
 
 def _begins_to_learn(pupil: Pupil) -> bool:
     at_first = pupil.values()
-    while pupil.moves < _LONGEST_WARM_UP:
+    while pupil.moves < (_LONGEST_WARM_UP if pupil.seconds < 12 else PATIENCE):
         pupil.practise(1)
         if not np.allclose(pupil.values(), at_first, rtol=0, atol=1e-4):
             return True
@@ -47,35 +49,44 @@ def _begins_to_learn(pupil: Pupil) -> bool:
 
 
 def _judge(pupil: Pupil, see: str) -> list[Finding]:
-    """Values that a slow target network may yet put right get all our patience. Others are judged once they rest."""
     last_move = pupil.moves + PATIENCE
-    q = pupil.values()
-    rounds = 3
-    nearest: list[tuple[rules.Explanation, np.ndarray]] = []
-    while pupil.moves < last_move or pupil.replays < _FEWEST_REPLAYS:
-        before = q
-        pupil.practise(rounds)
-        rounds = min(2 * rounds, 24)
-        q = pupil.values()
-        if not abs(q).max() < 1e6:
-            raise DivergedError
-        is_at_rest = abs(q - before).max() < 0.04 * abs(q).max()
-        sound = rules.as_sound(q)
-        if sound and (is_at_rest or abs(q - rules.right_values()).max() < 0.3):
-            return list(_praise(sound))
-        wrong = rules.nearest_wrong_rule(q)
-        nearest.append((wrong, q))
-        is_clear = wrong.misfit < 0.3 and wrong.kind != "no-lookahead"
-        if is_at_rest and is_clear and not sound:
-            break
-    wrong, q = min(nearest[-3:], key=lambda pair: pair[0].misfit)
-    if wrong.misfit < _GOOD_FIT and not sound:
-        return [fault(wrong.kind, f"{wrong.message} {see}")]
-    if sound or any(abs(q - rules.right_values()).max() < 2 for _, q in nearest):
+    tables = [pupil.values()]
+    nearest: list[rules.Explanation] = []
+    with contextlib.suppress(OutOfTimeError):
+        while pupil.moves < last_move or pupil.replays < _FEWEST_REPLAYS:
+            pupil.practise(min(3 * 2 ** len(nearest), 24))
+            q = pupil.values()
+            if not abs(q).max() < 1e6:
+                raise DivergedError
+            is_at_rest = abs(q - tables[-1]).max() < 0.04 * abs(q).max()
+            tables.append(q)
+            sound = rules.as_sound(q)
+            if sound and (is_at_rest or sound.is_just_as_expected):
+                return list(_praise(sound))
+            nearest.append(rules.nearest_wrong_rule(q))
+            if not sound and _is_clear(nearest, is_at_rest):
+                return [fault(nearest[-1].kind, f"{nearest[-1].message} {see}")]
+    if pupil.moves < _FEWEST_MOVES or not nearest:
+        raise OutOfTimeError
+    if any(map(rules.as_sound, tables)) or min(abs(q - rules.right_values()).max() for q in tables) < 2:
         return [not_checked(RULE, "The Q-values came near the right ones, but did not come to rest.")]
-    cause = batch_norm_warning(vars(pupil.agent).get("model")) or ""
-    words = f"In a world of six states, with gamma = {GAMMA}, the Q-values are wrong in no way that is known. {cause}"
-    return [fault("unexplained", f"{words.strip()} {see}\n{rules.side_by_side(q)}")]
+    wrong = min(nearest[-3:], key=lambda explanation: explanation.misfit)
+    if wrong.misfit < _GOOD_FIT:
+        return [fault(wrong.kind, f"{wrong.message} That was after {pupil.moves:,} moves. {see}")]
+    words = f"In a world of six states, with gamma = {GAMMA}, the Q-values are wrong in no way that is known."
+    cause = batch_norm_warning(vars(pupil.agent).get("model"))
+    return [fault("unexplained", f"{cause or words} {see}\n{rules.side_by_side(tables[-1])}")]
+
+
+def _is_clear(nearest: list[rules.Explanation], is_at_rest: bool) -> bool:
+    """Values that a slow target network may yet put right get all our patience."""
+    last = nearest[-1]
+    if last.kind == "no-lookahead":
+        return False
+    if last.kind in ("not-max", "discount"):
+        return is_at_rest and last.misfit < 0.15
+    is_steady = [(wrong.kind, wrong.misfit < 0.3) for wrong in nearest[-3:]] == [(last.kind, True)] * 3
+    return is_steady or (is_at_rest and last.misfit < 0.3)
 
 
 def _praise(sound: rules.Sound) -> Iterator[Finding]:
@@ -100,7 +111,7 @@ def check_target_is_fixed(pupil: Pupil) -> Iterator[Finding]:
     others = [[Move(move.state, action, -10, move.state, True)] for move in (good, bad) for action in range(3)]
     games = [game for game in others if game[0][:2] not in (good[:2], bad[:2])]
     games += [[Move(E, 0, 0, move.state, False), move] for move in (good, bad)] * 3
-    shares = []
+    shares: list[float] = []
     try:
         while len(shares) < 4:
             pupil.practise(3 * (1 + len(shares)), games)
@@ -111,6 +122,7 @@ def check_target_is_fixed(pupil: Pupil) -> Iterator[Finding]:
                 return
     except OutOfTimeError:
         if len(shares) < 2:
+            yield not_checked("unexplained", "The learner is too slow to test for a gradient through the target.")
             return
     yield fault(
         "unexplained",

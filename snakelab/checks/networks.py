@@ -10,11 +10,13 @@ from unittest import mock
 import numpy as np
 
 from snakekit import keras, tf
-from snakekit.learning.backend import is_gradient_wanted, is_keras
+from snakekit.learning.backend import is_keras
 from snakekit.learning.quick_calls import quick_calls_of
 from snakelab.checks.findings import Finding, fault, note, place_of, tick
 
 _PROBE_RATE = 0.005
+
+_traces: dict[Any, Any] = {}
 
 
 def parts_of(agent: Any, kind: str) -> list[Any]:
@@ -57,6 +59,8 @@ def has_own_gradients(agent: Any) -> bool:
 
 def make_ready(agent: Any) -> Optimizers:
     """Take out the noise, and a softmax, which would hide the learning rule."""
+    for key in [key for key in _traces if key[0] in parts_of(agent, "Model")]:
+        del _traces[key]
     for model in parts_of(agent, "Model"):
         for layer in model._flatten_layers():
             if "Dropout" in type(layer).__name__:
@@ -74,28 +78,31 @@ def quick_eager_calls() -> Iterator[None]:
         return
     call = keras.Model.__call__
     apply = keras.Optimizer.apply
-    compiled: dict[Any, Any] = {}
 
-    def quick_call(model: Any, *inputs: Any, **named: Any) -> Any:
-        is_plain = len(inputs) == 1 and isinstance(inputs[0], np.ndarray | tf.Tensor) and not any(named.values())
-        quick = quick_calls_of(model)
-        if is_plain and quick and model.built and not quick.slow_call and not is_gradient_wanted():
-            outputs = model.predict_on_batch(inputs[0])
-            if not quick.slow_call:
-                return tf.constant(outputs)
-        return call(model, *inputs, **named)
+    def quick_call(model: Any, *inputs: Any, training: bool = False, **named: Any) -> Any:
+        is_plain = len(inputs) == 1 and isinstance(inputs[0], np.ndarray | tf.Tensor) and not named
+        if not (is_plain and tf.executing_eagerly() and model.built and type(model).__module__.startswith("keras")):
+            return call(model, *inputs, **named, **({"training": True} if training else {}))
+        tensor = tf.cast(inputs[0], tf.float32)
+        key = model, training, tuple(tensor.shape[1:])
+        if key not in _traces:
+            function = tf.function(lambda batch: call(model, batch, training=training), autograph=False)
+            _traces[key] = function.get_concrete_function(tf.TensorSpec((None, *key[2])))
+        return _traces[key](tensor)
 
     def quick_apply(optimizer: Any, gradients: Any, weights: Any = None) -> Any:
         if not (tf.executing_eagerly() and optimizer.built and weights and all(map(tf.is_tensor, gradients))):
             return apply(optimizer, gradients, weights)
         key = optimizer, *map(id, weights)
-        if key not in compiled:
-            compiled[key] = tf.function(lambda steps: apply(optimizer, steps, weights), autograph=False)
-        return compiled[key](list(gradients))
+        if key not in _traces:
+            _traces[key] = tf.function(lambda steps: apply(optimizer, steps, weights), autograph=False)
+        return _traces[key](list(gradients))
 
-    with mock.patch.object(keras.Model, "__call__", quick_call):
-        with mock.patch.object(keras.Optimizer, "apply", quick_apply):
-            yield
+    with (
+        mock.patch.object(keras.Model, "__call__", quick_call),
+        mock.patch.object(keras.Optimizer, "apply", quick_apply),
+    ):
+        yield
 
 
 def check_range(agent: Any, states: list[Any], rewards: list[float]) -> Iterator[Finding]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+from collections import deque
 from collections.abc import Iterator, Sized
 from typing import Any
 from unittest import mock
@@ -10,7 +11,7 @@ import numpy as np
 
 from snakelab.checks.findings import Finding, fault, not_checked, note, place_of, tick
 from snakelab.checks.process import progress
-from snakelab.checks.world import OPENING, PATIENCE, A, B, D, Move, OutOfTimeError, Pupil
+from snakelab.checks.world import OPENING, PATIENCE, A, B, D, E, Move, OutOfTimeError, Pupil
 
 _OLD = [Move(A, 1, 10, A, True), Move(B, 0, -10, B, True), Move(D, 0, 10, D, True)]
 _OLD_TIMES = 100
@@ -56,15 +57,27 @@ def _fill(pupil: Pupil) -> tuple[str | None, bool]:
         learns = not np.array_equal(values, pupil.values())
         names = sorted(read - read_live) if not learns else sorted(read)
         buffers = [name for name in names if _is_buffer(name, vars(pupil.agent).get(name), has_drawn, learns)]
+        if not learns:
+            buffers += _losing_moves(pupil, names)
         if learns or not buffers or pupil.moves > PATIENCE:
             return next(iter(buffers), None), learns
+
+
+def _losing_moves(pupil: Pupil, names: list[str]) -> list[str]:
+    """Lists that `remember` uses, and that are empty even in the middle of a game."""
+    with _noting_reads(pupil.agent, but_remember=False) as read:
+        pupil.agent.remember(pupil.state(E), 0, 0, pupil.state(A), False)
+    lists = {name: thing for name, thing in vars(pupil.agent).items() if isinstance(thing, list | deque)}
+    empty = [name for name in names if name in read and name in lists and not lists[name]]
+    pupil.make(_OLD[0])
+    return empty
 
 
 def _is_buffer(name: str, thing: Any, has_drawn: bool, learns: bool) -> bool:
     """And not the list of one game's moves, which Monte Carlo and n-step learners keep, nor a table."""
     if thing is None or isinstance(thing, dict | np.ndarray | str) or callable(thing):
         return False
-    if isinstance(thing, Sized) and 3 * _OLD_TIMES <= len(thing) and name != "table":
+    if isinstance(thing, Sized) and len(thing) >= 3 * _OLD_TIMES:
         return True
     return ("memory" in name or "buffer" in name) if has_drawn else (name == "memory" and not learns)
 
@@ -82,8 +95,8 @@ def _recalls(pupil: Pupil) -> bool:
 
 
 @contextlib.contextmanager
-def _noting_reads(agent: Any) -> Iterator[set[str]]:
-    """The names of the agent's attributes that are read by anything but `remember`."""
+def _noting_reads(agent: Any, but_remember: bool = True) -> Iterator[set[str]]:
+    """The names of the agent's attributes that are read meanwhile."""
     names: set[str] = set()
 
     def read(self: Any, name: str) -> Any:
@@ -93,7 +106,8 @@ def _noting_reads(agent: Any) -> Iterator[set[str]]:
     def remember(*move: Any, real: Any = agent.remember) -> None:
         before = set(names)
         real(*move)
-        names.intersection_update(before)
+        if but_remember:
+            names.intersection_update(before)
 
     with mock.patch.object(agent, "remember", remember), mock.patch.object(type(agent), "__getattribute__", read):
         yield names

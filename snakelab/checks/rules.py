@@ -18,10 +18,10 @@ Aim = Callable[[np.ndarray, np.ndarray, float], np.ndarray]  # from Q, the rewar
 
 
 def _mean_at(targets: np.ndarray, states: np.ndarray = _STATE, actions: np.ndarray = _ACTION) -> np.ndarray:
-    """The table that results when each move's target goes to this state and action."""
+    """The table that results when each move's target goes to this state and action. NaN where none goes."""
     places = 3 * states + actions
     counts = np.bincount(places, minlength=len(MOVES))
-    return (np.bincount(places, targets, len(MOVES)) / np.maximum(counts, 1)).reshape(-1, 3)
+    return (np.bincount(places, targets, len(MOVES)) / np.where(counts, counts, np.nan)).reshape(-1, 3)
 
 
 def _targets(q: np.ndarray, reward: np.ndarray, gamma: float) -> np.ndarray:
@@ -110,8 +110,9 @@ _WRONG_RULES: list[tuple[str, str, Aim]] = [
      lambda q, r, g: _mean_at(r + g * _GOES_ON * q[_STATE].max(axis=1), states=_NEXT)),
     ("transition", "The next state is trained, in place of the state.",
      lambda q, r, g: _mean_at(_targets(q, r, g), states=_NEXT)),
-    ("batch", _MIXED + "each gets the best next value of them all.", _valuing(lambda q: q.max() + 0 * _EACH)),
-    ("batch", _MIXED + "each gets the others' next states.", lambda q, r, g: _mean_at(r + _targets(q, 0 * r, g).mean())),
+    ("batch", _MIXED + "each gets the best next value of them all.", _valuing(lambda q: _best(q).max() + 0 * _EACH)),
+    ("batch", _MIXED + "each gets the others' next states.",
+     lambda q, r, g: _mean_at(r + _targets(q, 0 * r, g).mean())),
     ("batch", _MIXED + "each gets the others' rewards.", lambda q, r, g: _right(q, r.mean() + 0 * r, g)),
     ("batch", _MIXED + "each gets the others' targets.", lambda q, r, g: 0 * q + _targets(q, r, g).mean()),
     ("batch", _MIXED + "each state gets the targets of the others.", _columns_mixed),
@@ -123,9 +124,15 @@ class Sound(NamedTuple):
     scale: float  # of the rewards
     exploring: float  # the epsilon that the target allows for, as expected SARSA's does
 
+    @property
+    def is_just_as_expected(self) -> bool:
+        """So the values are not merely passing by."""
+        is_usual_scale = any(abs(self.scale / scale - 1) < 0.04 for scale in _OWN_SCALES)
+        return is_usual_scale and abs(self.gamma - GAMMA) < 0.025
+
 
 def as_sound(q: np.ndarray) -> Sound | None:
-    """The Bellman equation that these values solve, if any. It may have clipped or scaled rewards, and its own gamma."""
+    """The Bellman equation that these values solve, if any. Its rewards may be clipped or scaled, its gamma another."""
     columns = [_mean_at(1.0 * (reward == _REWARD)) for reward in (-10, -5, 0, 10)]
     for next_values in ([_best(q)], [_best(q), q[_NEXT].mean(axis=1)]):
         terms = np.array([*columns, *(_mean_at(_GOES_ON * values) for values in next_values)]).reshape(-1, q.size).T
@@ -157,9 +164,11 @@ def nearest_wrong_rule(q: np.ndarray) -> Explanation:
     for (kind, words, aim), (scale, gamma) in itertools.product(_WRONG_RULES, settings):
         right = _right(q, scale * _REWARD, gamma)
         wrong = aim(q, scale * _REWARD, gamma)
+        untrained = np.isnan(wrong)  # a network's untrained outputs may be anything
+        wrong[untrained] = q[untrained]
         for share in (1, 0.8, 0.65, 0.5, 0.35, 0.2):
             misfit = np.linalg.norm(q - share * wrong - (1 - share) * right) / (off + 1e-9)
-            doubt = 0.04 * ((share < 1) + (scale != 1) + (gamma != GAMMA))  # the simplest story wins a near tie
+            doubt = 0.04 * ((share < 1) + (scale != 1) + (gamma != GAMMA) + untrained.any())  # simple wins ties
             found.append((misfit + doubt, kind, words, scale, gamma))
     misfit, kind, words, scale, gamma = min(found)
     return Explanation(kind, f"{words} {_evidence(q, scale, gamma)}", float(misfit))

@@ -46,7 +46,7 @@ MOVES = [
     *_moves_from(E, [(0, A), (10, C), (-5, D)], done=False),
     *_moves_from(F, [(10, B), (0, C), (0, D)], done=False),
 ]
-OPENING = Move(START, 0, 0, START, True)  # before each game, since some learners treat a first move apart
+OPENING = Move(START, 0, 0, START, True)  # before each game, for a learner that skips a first move
 
 
 def best_move(state: int) -> Move:
@@ -90,7 +90,8 @@ class Pupil:
         self._optimizers = networks.make_ready(self.agent)
         self._replay_updates = 0
         self._is_replay_long = False
-        self._seconds = 0.0
+        self.seconds = 0.0
+        self._opening: list[Move] | None = None
 
     def state(self, number: int) -> Any:
         return copy.copy(self._states[number])
@@ -101,7 +102,7 @@ class Pupil:
 
     def make(self, move: Move, epsilon: float = 0.0) -> Any:
         """Returns the action that the agent would have chosen."""
-        if self._seconds > _MOST_SECONDS:
+        if self.seconds > _MOST_SECONDS:
             raise OutOfTimeError
         start = time.process_time()
         state = self.state(move.state)
@@ -110,7 +111,7 @@ class Pupil:
         self.agent.train_short_memory(*fields)
         self.agent.remember(*fields)
         self.moves += 1
-        self._seconds += time.process_time() - start
+        self.seconds += time.process_time() - start
         return chosen
 
     def replay(self) -> None:
@@ -121,16 +122,20 @@ class Pupil:
         updates = self._optimizers.updates() - before
         self._replay_updates += updates
         self._is_replay_long = updates >= _LONG_REPLAY
-        self._seconds += time.process_time() - start
+        self.seconds += time.process_time() - start
 
     def practise(self, rounds: int, games: Sequence[Sequence[Move]] = GAMES) -> None:
         """Play each game so many times, at each of three ever smaller learning rates, so that the values settle."""
+        if self._opening is None:
+            before = self.values()
+            self.make(best_move(D))  # it goes straight, as a forced first move does
+            self._opening = [OPENING] if np.array_equal(before, self.values()) else []
         for share in (1, 0.25, 0.05):
             for _ in range(rounds):
                 progress()
                 self.set_rate(share)
                 for place in self._random.permutation(len(games)):
-                    for move in (OPENING, *games[place]):
+                    for move in (*self._opening, *games[place]):
                         self.make(move)
                     if not (self._is_replay_long and self._replay_updates > self.moves):
                         self.replay()

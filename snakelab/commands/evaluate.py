@@ -50,9 +50,7 @@ def _say_table(results: list[dict[str, Any]]) -> None:
     for name, *cells in rows:
         say("  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]))
     if len(results) > 2:
-        say(
-            "Each interval holds for its agent alone. Among many agents, one may lead by luck: a `study` allows for that."
-        )
+        say("Each interval is for one agent alone. Among many, one may lead by luck: a `study` allows for that.")
 
 
 def _board(settings: Settings) -> str:

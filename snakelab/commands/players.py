@@ -23,7 +23,7 @@ BOARD = ("board_width", "board_height", "grow_share", "grow_limit")
 
 
 def settings_for(flags: argparse.Namespace, agents: Sequence[str]) -> Settings:
-    """The game is that of --variant, or the first saved one, or that of the shipped variant that all were trained in."""
+    """The game is that of --variant, or the first saved one, or that of the shipped variant that all share."""
     for name in agents:
         with contextlib.suppress(UserError):  # `player` will refuse it
             if saved := _saved_settings(name, flags):
@@ -58,7 +58,8 @@ def _settings(
 ) -> Settings:
     """The flags over the trained values. The names in `anew` start from their constants."""
     kept = {name: value for name, value in trained.items() if name in kind.names() and name not in anew}
-    return kind(**kept | kind.given_in(flags) | {"variant": kind.variant_name()})
+    kept |= kind.given_in(flags) | {"variant": kind.variant_name()}
+    return kind(**kept)
 
 
 def _saved_settings(name: str, flags: argparse.Namespace) -> Settings | None:
