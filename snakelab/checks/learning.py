@@ -1,6 +1,7 @@
 """The test of the learning rule: let the values settle in the probe world, and see what they have settled at."""
 
 import contextlib
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -111,22 +112,21 @@ def check_target_is_fixed(pupil: Pupil) -> Iterator[Finding]:
     others = [[Move(move.state, action, -10, move.state, True)] for move in (good, bad) for action in range(3)]
     games = [game for game in others if game[0][:2] not in (good[:2], bad[:2])]
     games += [[Move(E, 0, 0, move.state, False), move] for move in (good, bad)] * 3
-    shares: list[float] = []
-    try:
-        while len(shares) < 4:
-            pupil.practise(3 * (1 + len(shares)), games)
+    gaps = [math.nan]
+    with contextlib.suppress(OutOfTimeError):
+        while len(gaps) < 6 and not (gaps[-1] < 13 and abs(gaps[-1] - gaps[-2]) < 1):
+            pupil.practise(3 * len(gaps), games)
             q = pupil.values()
             unit = (q[good[:2]] + q[bad[:2]] - 2 * q[A, 0]) / 25  # of reward, which that gradient does not change
-            shares.append((q[good[:2]] - q[bad[:2]]) / (15 * unit) if unit > 0 else 1)
-            if not 0.4 < shares[-1] < 0.85:
+            gaps.append((q[good[:2]] - q[bad[:2]]) / (unit + 1e-9))
+            if abs(gaps[-1] - 15) < 1.5 and abs(q[A, 0] - q[A, 2]) < unit:
                 return
-    except OutOfTimeError:
-        if len(shares) < 2:
-            yield not_checked("unexplained", "The learner is too slow to test for a gradient through the target.")
-            return
+    if not (6 < gaps[-1] < 13 and abs(gaps[-1] - gaps[-2]) < 1):
+        yield not_checked("unexplained", "The test for a gradient through the target did not come to rest.")
+        return
     yield fault(
         "unexplained",
         f"The gradient flows through the target, so an update also trains the next state. Two states that should "
-        f"differ by 15 differ by {15 * shares[-1]:.1f}. Work out the target outside the tape, or use tf.stop_gradient. "
+        f"differ by 15 differ by {gaps[-1]:.1f}. Work out the target outside the tape, or use tf.stop_gradient. "
         + see_rule(pupil.agent),
     )
