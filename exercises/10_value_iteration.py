@@ -56,7 +56,8 @@ class ExactAgent(DQNAgent):
         """The position's number, which stands for the whole board."""
         if (game.width, game.height) != (4, 4):
             raise UserError("This agent knows only the 4x4 board. Add --board-width 4 --board-height 4.")
-        return kit.named_state(position=the_world().numbers[position_of(game.player, game.food.position)])
+        position = position_of(game.player, game.food.position)
+        return kit.named_state(position=the_world().numbers.get(position, 0))  # a full board has no number
 
     def network(self) -> Any:
         """Your Q as a Keras model, so that it is saved and played like any other. An Embedding looks up a row."""

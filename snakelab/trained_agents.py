@@ -174,17 +174,20 @@ def _by_code(settings: Settings, path: Path, about: dict[str, Any], attributes: 
     agent = new_agent(settings)
     as_trained = on_trained_board(about, settings)
     is_plain = plays_as_its_model(agent, as_trained)
+    lacks_code = UserError(f"{path} chooses its moves with code of its own, which this agent class does not have.")
+    if is_plain and about.get("chose_at_first"):
+        raise lacks_code
     if attributes:
         restore_attributes(agent, attributes, path)
     else:
         load_starting_weights(agent.model, path)
     if "moves" in about:
         moves = zip(about["moves"], moves_in_positions(agent, as_trained), strict=False)
-        differs = sum(then != now for then, now in moves) > _MOST_OTHER_MOVES or (about["chose_at_first"] and is_plain)
+        differs = sum(then != now for then, now in moves) > _MOST_OTHER_MOVES
     else:  # format 2 tells only that the code was edited
         differs = about.get("chooses") and is_plain and not settings.main_file()
     if differs:
-        raise UserError(f"{path} chooses its moves with code of its own, which this agent class does not have.")
+        raise lacks_code
     return CodeAgent(agent)
 
 

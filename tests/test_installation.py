@@ -62,7 +62,8 @@ def test_the_extra_gives_a_tensorboard_that_starts_beside_each_tensorflow():
 
 
 def test_a_wheel_leaves_out_no_folder():
-    folders = {file.parent for top in ("snakekit", "snakelab", "variants") for file in (PROJECT / top).rglob("*.py")}
+    tops = "snakekit", "snakelab", "variants", "exercises"
+    folders = {file.parent for top in tops for file in (PROJECT / top).rglob("*.py")}
     packages = {".".join(folder.relative_to(PROJECT).parts) for folder in folders} | {"snakekit.weights"}
     assert packages == set(PYPROJECT["tool"]["setuptools"]["packages"])
 

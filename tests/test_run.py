@@ -67,7 +67,7 @@ def test_a_run_leaves_its_files_and_sums_up(capsys):
     assert re.findall(r"^Game (\d+)      Score: (\d+)$", out, re.MULTILINE) == [(r["game"], r["score"]) for r in rows]
     assert f"Best: {max(int(row['score']) for row in rows)}" in out
     assert out.count("no screen") == 1
-    assert saved["format_version"] == 2
+    assert saved["format_version"] == 3
     assert f"SEED={saved['seed']:d}" in out
     assert (folder / "scores.png").read_bytes().startswith(b"\x89PNG")
     assert keras.models.load_model(folder / "agent.keras").output_shape == (None, 3)
@@ -154,8 +154,9 @@ def test_a_full_disk_keeps_what_was_saved(run, finished_run, refused):
     with full_disk(room=2000):
         assert "No room on the disk to write" in refused(main, "--resume", run, "--games", 14)
     assert (run / "checkpoint.npz").read_bytes() == checkpoint
-    assert {file.name for file in run.iterdir()} == {file.name for file in finished_run.iterdir()}
+    assert {file.name for file in run.iterdir()} <= {file.name for file in finished_run.iterdir()}
     assert main(["--resume", "run"]) == 0
+    assert {file.name for file in run.iterdir()} == {file.name for file in finished_run.iterdir()}
 
 
 def test_a_nan_loss_stops_the_run(refused, monkeypatch):

@@ -67,7 +67,7 @@ def test_the_twin_steps_aside_for_any_edit_but_a_comment(old, new):
     source = textwrap.dedent(inspect.getsource(DQNAgent.update))
     for text, is_shipped in ((source.replace("# the", "# all"), True), (source.replace(old, new), False)):
         assert text != source
-        exec(text, space := {"np": np})
+        exec(f"import numpy as np\n{text}", space := {})
         assert is_shipped_rule(space["update"]) == is_shipped
 
 

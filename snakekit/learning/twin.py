@@ -1,5 +1,6 @@
 """The shipped `DQNAgent.update`, written again as one compiled loop over many batches. It only saves time."""
 
+import dis
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -33,15 +34,14 @@ def is_shipped_rule(update: Callable[..., Any]) -> bool:
 
 
 def learns_live_as_shipped(agent: Any) -> bool:
-    """Whether `train_short_memory` hands its move to the shipped rule, and does nothing else."""
+    """Whether `train_short_memory` only hands its move to `update`, and that is the shipped rule."""
     code = getattr(agent.train_short_memory, "__code__", None)
-    is_plain = code and code.co_code == _shipped_live.__code__.co_code and code.co_names == ("kit", "update_once")
-    return bool(is_plain) and is_shipped_rule(agent.update)
-
-
-def _shipped_live(self: Any, state: Any, action: Any, reward: Any, next_state: Any, done: Any) -> None:
-    """Never called, only compared."""
-    kit.update_once(self, state, action, reward, next_state, done)  # type: ignore[name-defined]  # noqa: F821
+    if not code or code.co_names != ("kit", "update_once"):
+        return False
+    steps = list(dis.get_instructions(code))
+    given = keras.tree.flatten([step.argval for step in steps if step.opname.startswith("LOAD_FAST")])
+    computes = any(step.opname.startswith(("BINARY", "UNARY")) for step in steps)
+    return tuple(given) == code.co_varnames and not computes and is_shipped_rule(agent.update)
 
 
 def _instructions(function: Any) -> object:

@@ -49,7 +49,8 @@ def start_from_saved(agent: Any, settings: Any) -> None:
             raise UserError(f"This variant cannot take its knowledge from the network in {path}. Set WEIGHTS to None.")
         return
     was_plain = type(agent).saved_model is BaseAgent.saved_model and plays_as_its_model(agent, settings)
-    restore_attributes(agent, attributes, path)
+    if not (was_plain and about.get("chose_at_first")):
+        restore_attributes(agent, attributes, path)
     if was_plain and plays_as_its_model(agent, settings):
         variant = about["settings"]["variant"] or "FILE.py"
         raise UserError(f"{path} keeps what it learned outside its network. To train it on, add --variant {variant}.")

@@ -220,7 +220,7 @@ class Decoder:
         if live is not None and "trains" in node and not live.built:
             known = _variables_in(self._state)
             live.build([known[place] for place in node["trains"] if place in known])
-        if live is not None and "optimizer" in node:
+        if live is not None and "optimizer" in node and (getattr(live, "optimizer", None) or self._has_stepped(node)):
             self.decode(node["optimizer"], getattr(live, "optimizer", None))
         if live is None or len(variables := _variables_of(live)) != len(node["keras"]):
             raise MismatchError
@@ -233,6 +233,10 @@ class Decoder:
                 if value is not None and getattr(layer, key, value) != value:
                     setattr(layer, key, value)
         return live
+
+    def _has_stepped(self, model: Node) -> bool:
+        """A clone that was made in mid-run is rebuilt without its optimiser. That is no loss if it never used it."""
+        return "keras" not in model["optimizer"] or bool(self._array(model["optimizer"]["keras"][0]))
 
 
 def _variables_of(thing: Any) -> list[Any]:

@@ -13,6 +13,7 @@ _GOES_ON = 1 - _DONE
 _EACH = np.arange(len(_STATE))
 _OWN_GAMMAS = (GAMMA, 0.9, 0.95, 0.99)  # a learner may have a number of its own in the code
 _OWN_SCALES = (1, 0.1)
+_OWN_REWARDS = (_REWARD, _REWARD / 10, np.sign(_REWARD))
 
 Aim = Callable[[np.ndarray, np.ndarray, float], np.ndarray]  # from Q, the rewards and gamma to what Q is pulled toward
 
@@ -158,35 +159,34 @@ class Explanation(NamedTuple):
 
 def nearest_wrong_rule(q: np.ndarray) -> Explanation:
     """A fault may be in only one of two updates, the live one or replay. So each rule is also tried in part."""
-    settings = list(itertools.product(_OWN_SCALES, _OWN_GAMMAS))
-    off = min(np.linalg.norm(q - _right(q, scale * _REWARD, gamma)) for scale, gamma in settings)
+    settings = list(itertools.product(_OWN_REWARDS, _OWN_GAMMAS))
+    off = min(np.linalg.norm(q - _right(q, rewards, gamma)) for rewards, gamma in settings)
     found = []
-    for (kind, words, aim), (scale, gamma) in itertools.product(_WRONG_RULES, settings):
-        right = _right(q, scale * _REWARD, gamma)
-        wrong = aim(q, scale * _REWARD, gamma)
+    for (kind, words, aim), (rewards, gamma) in itertools.product(_WRONG_RULES, settings):
+        right = _right(q, rewards, gamma)
+        wrong = aim(q, rewards, gamma)
         untrained = np.isnan(wrong)  # a network's untrained outputs may be anything
         wrong[untrained] = q[untrained]
         for share in (1, 0.8, 0.65, 0.5, 0.35, 0.2):
             misfit = np.linalg.norm(q - share * wrong - (1 - share) * right) / (off + 1e-9)
-            doubt = 0.04 * ((share < 1) + (scale != 1) + (gamma != GAMMA) + untrained.any())  # simple wins ties
-            found.append((misfit + doubt, kind, words, scale, gamma))
-    misfit, kind, words, scale, gamma = min(found)
-    return Explanation(kind, f"{words} {_evidence(q, scale, gamma)}", float(misfit))
+            assumptions = sum([share < 1, rewards is not _REWARD, gamma != GAMMA, untrained.any()])
+            found.append((misfit + 0.04 * assumptions, kind, words, rewards, gamma))  # the simpler story wins a tie
+    misfit, kind, words, rewards, gamma = min(found, key=lambda entry: entry[0])
+    return Explanation(kind, f"{words} {_evidence(q, rewards, gamma)}", float(misfit))
 
 
-def right_values(scale: float = 1, gamma: float = GAMMA) -> np.ndarray:
-    return _right(_mean_at(scale * _REWARD), scale * _REWARD, gamma)
+def right_values(rewards: np.ndarray = _REWARD, gamma: float = GAMMA) -> np.ndarray:
+    return _right(_mean_at(rewards), rewards, gamma)
 
 
-def _evidence(q: np.ndarray, scale: float, gamma: float) -> str:
-    right = right_values(scale, gamma)
+def _evidence(q: np.ndarray, rewards: np.ndarray, gamma: float) -> str:
+    right = right_values(rewards, gamma)
     move = MOVES[int(abs(q - right).argmax())]
-    following = right[move.next_state]
-    then = "ends the game" if move.done else f"leads to a state whose Q-values are {_row(following)}"
+    then = "ends the game" if move.done else f"leads to a state whose Q-values are {_row(right[move.next_state])}"
     place = move.state, move.action
     return (
-        f"In the test, with gamma = {gamma}, one move earns {scale * move.reward:g} and {then}. "
-        f"Its Q should settle at {right[place]:.2f}; yours settled at {q[place]:.2f}."
+        f"In the test, with gamma = {gamma}, one move earns {_mean_at(rewards)[place]:g} and {then}. "
+        f"Its Q should settle at {right[place]:.2f}; yours settled at {round(q[place], 2) + 0:.2f}."
     )
 
 
