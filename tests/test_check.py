@@ -189,6 +189,7 @@ def test_deliberate_departures_get_a_note(variant, notes):
         ("done", "remember(state, action, reward, next_state, game.done", "remember(state, action, reward, next_state, game.ending"),
         ("replay", "window.wait_for(agent.replay_new)", "agent.replay_new"),
         ("exploration", "choose_action(state, epsilon)", "choose_action(state, 1 - epsilon)"),
+        ("exploration", "games_finished=number - 1", "games_finished=0"),
     ],
 )  # fmt: skip
 def test_a_fault_in_the_loop_is_named(kind, old, new, monkeypatch):
@@ -203,6 +204,10 @@ def test_starving_that_is_punished_as_a_death_gets_a_note():
     assert kinds(checked(TABLE + game)) == ["done"]
     findings = checked(TABLE + game + "    crashes = ('wall', 'self', 'starved')")
     assert (kinds(findings), kinds(findings, "note")) == ([], ["done"])
+
+
+def test_a_crash_that_the_game_does_not_call_one_is_named():
+    assert kinds(checked(TABLE + "from snakeClass import Game\nclass Kind(Game):\n    crashes = ()\n")) == ["reward"]
 
 
 def test_the_command_on_the_scripts_loads_no_tensorflow_for_a_table(tmp_path):

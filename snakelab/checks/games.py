@@ -52,6 +52,7 @@ class Watcher:
         self.epsilons: list[float] = []  # one for each game in which the loop gave one
         self.called: set[str] = set()
         self.has_own_moves = False  # the loop made a move that the agent did not choose
+        self.unpunished_ending: str | None = None  # a fatal move that the game does not call a crash
         self._agent = agent
         self._settings = settings
         self._real_step = type(settings.new_game(0)).step
@@ -89,6 +90,7 @@ class Watcher:
         if has_no_time:
             game.hunger = 10**9  # so that it starves now
         score = game.score
+        danger = game.danger(action)
         result = self._real_step(game, action)
         has_eaten = game.score > score
         self._right_turns = self._right_turns + 1 if action == RIGHT and not has_eaten else 0
@@ -97,6 +99,8 @@ class Watcher:
         facts = has_eaten, self._right_turns > 4, game.ending, is_time_out, game.crashed
         self.moves.append(WatchedMove(self._position, after, action, *facts))
         self._position = after
+        if danger and game.ending == danger and not game.crashed:
+            self.unpunished_ending = danger
         return result
 
     def _stand_in(self, name: str) -> Callable[..., Any]:

@@ -57,7 +57,7 @@ def _findings(settings: Settings) -> Iterator[Finding]:
         watcher.watch()
         yield from check_loop(watcher, agent, settings)
         yield check_state(agent, settings)
-        yield check_reward(watcher.moves, agent)
+        yield check_reward(watcher, agent)
         if settings.gamma in (0, 1):
             yield note("discount", f"GAMMA is {settings.gamma:g}. The learning rule is tested with {GAMMA}.")
 

@@ -111,17 +111,20 @@ def check_target_is_fixed(pupil: Pupil) -> Iterator[Finding]:
     bad = best_move(C)
     others = [[Move(move.state, action, -10, move.state, True)] for move in (good, bad) for action in range(3)]
     games = [game for game in others if game[0][:2] not in (good[:2], bad[:2])]
-    games += [[Move(E, 0, 0, move.state, False), move] for move in (good, bad)] * 3
+    for move in (good, bad):
+        chance = Move(E, 0, 0, move.state, False)
+        games += [[chance, move], *[[chance]] * 3]  # mostly cut short, so that the pull outweighs even a Huber loss
     gaps = [math.nan]
     with contextlib.suppress(OutOfTimeError):
-        while len(gaps) < 6 and not (gaps[-1] < 13 and abs(gaps[-1] - gaps[-2]) < 1):
+        while len(gaps) < 6 and not _is_pulled_together(gaps):
             pupil.practise(3 * len(gaps), games)
             q = pupil.values()
-            unit = (q[good[:2]] + q[bad[:2]] - 2 * q[A, 0]) / 25  # of reward, which that gradient does not change
-            gaps.append((q[good[:2]] - q[bad[:2]]) / (unit + 1e-9))
-            if abs(gaps[-1] - 15) < 1.5 and abs(q[A, 0] - q[A, 2]) < unit:
+            unit = -q[A, 0] / 10  # the learner may scale its rewards
+            is_settled = abs(q[A, 0] - q[A, 2]) < unit
+            gaps.append((q[good[:2]] - q[bad[:2]]) / unit if is_settled else math.nan)
+            if len(gaps) > 2 and gaps[-1] > 13.5:
                 return
-    if not (6 < gaps[-1] < 13 and abs(gaps[-1] - gaps[-2]) < 1):
+    if not _is_pulled_together(gaps):
         yield not_checked("unexplained", "The test for a gradient through the target did not come to rest.")
         return
     yield fault(
@@ -130,3 +133,7 @@ def check_target_is_fixed(pupil: Pupil) -> Iterator[Finding]:
         f"differ by 15 differ by {gaps[-1]:.1f}. Work out the target outside the tape, or use tf.stop_gradient. "
         + see_rule(pupil.agent),
     )
+
+
+def _is_pulled_together(gaps: list[float]) -> bool:
+    return len(gaps) > 3 and all(gap < 11 for gap in gaps[-2:])

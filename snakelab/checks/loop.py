@@ -99,7 +99,7 @@ def _check_epsilon(watcher: Watcher, settings: Any, see: str) -> Iterator[Findin
         return
     first = watcher.epsilons[0]
     last = watcher.epsilons[-1]
-    stays_high = last > 0.5 and settings.epsilon_games < settings.games
+    stays_high = (last > 0.5 or last == first > 0.25) and settings.epsilon_games < settings.games
     if last > first or stays_high or (settings.epsilon_start and not any(watcher.epsilons)):
         yield fault(
             "exploration",
@@ -108,7 +108,16 @@ def _check_epsilon(watcher: Watcher, settings: Any, see: str) -> Iterator[Findin
         )
 
 
-def check_reward(moves: list[WatchedMove], agent: Any) -> Finding:
+def check_reward(watcher: Watcher, agent: Any) -> Finding:
+    moves = watcher.moves
+    last_rewards = [reward for move in moves if move.ending and not move.is_time_out for reward in move.after.rewards]
+    if watcher.unpunished_ending and max(last_rewards, default=0) >= 0 > agent.settings.crash_reward:
+        return fault(
+            "reward",
+            f"A game that ended in a crash ({watcher.unpunished_ending}) has `crashed` false, so the crash costs "
+            f"nothing. See the game's `crashed` and `crashes`, and {place_of(agent, 'set_reward')}.",
+        )
+
     def rewards(chosen: list[WatchedMove]) -> list[float]:
         """As the learner is given them, in case the loop changes them."""
         given = [[fields[2] for fields in move.given.values() if len(fields) == 5] for move in chosen]

@@ -9,6 +9,7 @@ from unittest import mock
 
 import numpy as np
 
+from snakekit import Checked
 from snakelab.checks.findings import Finding, fault, not_checked, note, place_of, tick
 from snakelab.checks.process import progress
 from snakelab.checks.world import OPENING, PATIENCE, A, B, D, E, Move, OutOfTimeError, Pupil
@@ -58,24 +59,31 @@ def _fill(pupil: Pupil) -> tuple[str | None, bool]:
         names = sorted(read - read_live) if not learns else sorted(read)
         buffers = [name for name in names if _is_buffer(name, vars(pupil.agent).get(name), has_drawn, learns)]
         if not learns:
-            buffers += _losing_moves(pupil, names)
+            buffers += _losing_moves(pupil, read_live, read)
         if learns or not buffers or pupil.moves > PATIENCE:
             return next(iter(buffers), None), learns
 
 
-def _losing_moves(pupil: Pupil, names: list[str]) -> list[str]:
-    """Lists that `remember` uses, and that are empty even in the middle of a game."""
+def _losing_moves(pupil: Pupil, read_live: set[str], read_in_replay: set[str]) -> list[str]:
+    """What only `remember` and `replay_new` use. Not a list of the last few moves, which an n-step learner keeps."""
+    values = pupil.values()
     with _noting_reads(pupil.agent, but_remember=False) as read:
         pupil.agent.remember(pupil.state(E), 0, 0, pupil.state(A), False)
-    lists = {name: thing for name, thing in vars(pupil.agent).items() if isinstance(thing, list | deque)}
-    empty = [name for name in names if name in read and name in lists and not lists[name]]
+    stores = {name: thing for name, thing in vars(pupil.agent).items() if name in read and _can_hold_moves(thing)}
+    idle = [name for name, thing in stores.items() if not (isinstance(thing, Sized) and len(thing))]
+    is_used_elsewhere = read_live & stores.keys() or not np.array_equal(values, pupil.values())
     pupil.make(_OLD[0])
-    return empty
+    return [] if is_used_elsewhere else sorted(read_in_replay.intersection(idle))
+
+
+def _can_hold_moves(thing: Any) -> bool:
+    is_own_object = hasattr(thing, "__dict__") and not callable(thing) and not isinstance(thing, Checked | dict)
+    return isinstance(thing, list | deque) or is_own_object
 
 
 def _is_buffer(name: str, thing: Any, has_drawn: bool, learns: bool) -> bool:
     """And not the list of one game's moves, which Monte Carlo and n-step learners keep, nor a table."""
-    if thing is None or isinstance(thing, dict | np.ndarray | str) or callable(thing):
+    if not _can_hold_moves(thing):
         return False
     if isinstance(thing, Sized) and len(thing) >= 3 * _OLD_TIMES:
         return True
