@@ -98,13 +98,8 @@ def _in_probe_world(own: Settings, states: list[Any]) -> Iterator[Finding]:
     pupil = Pupil(settings, states)
     of_rule = check_rule(pupil)
     is_sound = of_rule[0].status == "tick"
-    may_be_batch = of_rule[0].status == "fault" and of_rule[0].kind not in ("batch", "no-learning", "no-lookahead")
-    if may_be_batch and settings.batch_size > 1:
-        progress("Training on one move at a time")
-        if check_rule(Pupil(settings.but(batch_size=1), states))[0].status == "tick":
-            words = f"The values come out right with BATCH_SIZE = 1, and wrong with {settings.batch_size}"
-            table = side_by_side(pupil.values())
-            of_rule = [fault("batch", f"{words}: the moves of a batch are mixed up. {see_rule(pupil.agent)}\n{table}")]
+    if of_rule[0].status == "fault":
+        of_rule = [_narrowed_down(of_rule[0], pupil, settings, states)]
     yield from of_rule
     yield from networks.check_target_is_a_copy(pupil.agent)
 
@@ -120,3 +115,21 @@ def _in_probe_world(own: Settings, states: list[Any]) -> Iterator[Finding]:
         yield check_replay(new_pupil)
     else:
         yield note("replay", "REPLAY_SAMPLES is 0, so nothing is replayed.")
+
+
+def _narrowed_down(found: Finding, pupil: Pupil, settings: Settings, states: list[Any]) -> Finding:
+    """Train again without batches, or without replay. If the values then come out right, the fault lies there."""
+    evidence = f"{see_rule(pupil.agent)}\n{side_by_side(pupil.values())}"
+    if settings.batch_size > 1 and found.kind not in ("batch", "no-learning", "no-lookahead"):
+        progress("Training on one move at a time")
+        if check_rule(Pupil(settings.but(batch_size=1), states))[0].status == "tick":
+            words = f"The values come out right with BATCH_SIZE = 1, and wrong with {settings.batch_size}"
+            return fault("batch", f"{words}: the moves of a batch are mixed up. {evidence}")
+    if found.kind == "unexplained":
+        progress("Training without replay")
+        alone = Pupil(settings, states)
+        alone.agent.replay_new = lambda: None
+        if check_rule(alone)[0].status == "tick":
+            words = "The values come out right without replay, and wrong with it"
+            return fault("transition", f"{words}. Does a move leave the buffer as it went in? {evidence}")
+    return found

@@ -93,6 +93,8 @@ _WRONG_RULES: list[tuple[str, str, Aim]] = [
      lambda q, r, g: _right(q, g**_GOES_ON * r, 1)),
     ("discount", "Gamma multiplies the reward too.", lambda q, r, g: _right(q, g * r, g)),
     ("discount", "Gamma multiplies the reward too.", lambda q, r, g: _right(q, g**_GOES_ON * r, g)),
+    ("output-range", "The Q-values cannot go below 0.", lambda q, r, g: _right(q, r, g).clip(0)),
+    ("output-range", "The Q-values are cut off at -1 and 1.", lambda q, r, g: _right(q, r, g).clip(-1, 1)),
     ("wrong-output", "All three outputs are trained toward the target. Only the action that was made may be.",
      _others_get(lambda q, targets: targets[:, None])),
     ("wrong-output", "The outputs of the actions not made are pulled to 0. They must stay as they are.",
