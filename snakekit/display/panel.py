@@ -62,13 +62,17 @@ def update_lines(update: Update) -> list[tuple[str, str]]:
     sum_in_words = "the game is done, so reward" if update.best_next is None else "reward + γ · best next Q"
     numbers = f"{update.reward:g}"
     if update.best_next is not None:
-        numbers += f" + {update.gamma:g} · {q_text(update.best_next)} = {q_text(update.target)}"
-    error = f"{q_text(update.target)} − {q_text(update.before)} = {q_text(update.td_error)}"
+        numbers += f" + {update.gamma:g} · {_term(update.best_next)} = {q_text(update.target)}"
+    error = f"{q_text(update.target)} − {_term(update.before)} = {q_text(update.td_error)}"
     return [
         (f"{sum_in_words} = {target}", numbers),
         ("target − Q before = TD error", error),
         ("Q before, and after", f"{q_text(update.before)}, then {q_text(update.after)}"),
     ]
+
+
+def _term(value: float) -> str:
+    return f"({q_text(value)})" if value < 0 else q_text(value)
 
 
 def _draw_update(surface: pygame.Surface, area: pygame.Rect, update: Update) -> None:
