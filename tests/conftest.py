@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the tests fill the cores themselves
@@ -23,6 +24,14 @@ if sys.platform == "darwin":
 @pytest.fixture(autouse=True)
 def _in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _with_blank_plots(request, monkeypatch):
+    """A run's two plots take longer than a short run does. A test that asks for `figures` gets the real ones."""
+    if "figures" not in request.fixturenames:
+        for name in ("plot_run", "plot_learning"):
+            monkeypatch.setattr(f"snakekit.display.plots.{name}", lambda *given: Image.new("L", (9, 9)).save(given[-1]))
 
 
 @pytest.fixture(scope="session")

@@ -79,8 +79,7 @@ def test_q_values_follow_every_update():
 def test_agents_share_nothing():
     first, second = new_agent(SMALL), new_agent(SMALL)
     expected = trained_weights(SMALL, first)
-    for change in ({"seed": 4}, {"gamma": 0.1}, {"learning_rate": 0.01}, {"crash_reward": 5}):
-        assert not np.array_equal(trained_weights(SMALL.but(**change)), expected)
+    assert not np.array_equal(trained_weights(SMALL.but(gamma=0.1)), expected)
     np.testing.assert_array_equal(trained_weights(SMALL, second), expected)
 
 

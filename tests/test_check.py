@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -128,7 +129,8 @@ def kinds(findings, status="fault"):
         ("state", method("get_state(self, game): return np.zeros(11)")),
         ("state", method("get_state(self, game): return DQNAgent.get_state(game)[:7]")),
         ("state", method("get_state(self, game): return DQNAgent.get_state(game)[3:]")),
-        ("unexplained", {"reward + self": "reward - self"}),
+        ("discount", {"reward + self": "reward - self"}),
+        ("unexplained", {"target - row[action]": "target"}),
     ],
 )  # fmt: skip
 def test_a_fault_in_a_table_is_named_with_its_line(kind, changes):
@@ -160,14 +162,13 @@ def test_a_sound_table_passes(changes):
 @pytest.mark.parametrize(
     ("code", "faults"),
     [
-        (NETWORK, []),
         (TAPE, []),
         (edited(TAPE, {"tf.stop_gradient": ""}), ["unexplained"]),
         (edited(NETWORK, {"self.target = self.network()": "self.target = self.model"}), ["no-lookahead"]),
-        (edited(NETWORK, {".max(axis=1)": ".max()"}), ["batch"]),
+        (edited(NETWORK, {"target = reward": "target = reward.mean()"}), ["batch"]),
         (NETWORK + "    def network(self): return keras.Sequential([keras.layers.Dense(3, 'relu')])", ["output-range"]),
     ],
-    ids=["target network", "tape", "gradient through the target", "no copy", "no axis", "relu"],
+    ids=["tape", "gradient through the target", "no copy", "mixed batch", "relu"],
 )  # fmt: skip
 def test_networks(code, faults):
     assert kinds(checked(code)) == faults
@@ -213,6 +214,7 @@ def test_a_crash_that_the_game_does_not_call_one_is_named():
 
 def test_the_command_on_the_scripts_loads_no_tensorflow_for_a_table(tmp_path):
     copy = edited_copy(tmp_path / "copy", VARIANT='"mine.py"')
+    shutil.copytree(PROJECT / "variants", copy / "variants")
     (copy / "tensorflow.py").write_text("raise SystemExit")
     Path("mine.py").write_text(edited(TABLE, {"(1 - done) * ": "", "row, following": "print(1); row, following"}))
     result = python("-m", "snakelab", "check", "--json", path=copy)

@@ -91,9 +91,7 @@ def test_a_students_way_through_the_first_exercise(capsys):
 
 
 @pytest.mark.parametrize("name", ["01_state", "05_sarsa", "06_replay", "10_value_iteration"])
-def test_a_solved_exercise_runs_as_a_variant(name, monkeypatch):
-    for plot in ("plot_run", "plot_learning"):
-        monkeypatch.setattr(f"snakekit.display.plots.{plot}", lambda *_: None)
+def test_a_solved_exercise_runs_as_a_variant(name):
     Path(f"{name}.py").write_text(solved(name), "utf-8")
     assert (
         snakeClass.main(["--variant", f"{name}.py", "--games", "2", "--no-display", "--seed", "1", "--out", "r"]) == 0

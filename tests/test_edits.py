@@ -29,13 +29,6 @@ HEAD = (
 BOARD = ["--board-width", "6", "--board-height", "6"]
 
 
-@pytest.fixture(autouse=True)
-def _without_plots(monkeypatch):
-    """They take longer than these runs do."""
-    for name in ("plot_run", "plot_learning"):
-        monkeypatch.setattr(f"snakekit.display.plots.{name}", lambda *_: None)
-
-
 def variant(code, name="mine.py"):
     Path(name).parent.mkdir(exist_ok=True)
     Path(name).write_text(HEAD + textwrap.dedent(code), "utf-8")

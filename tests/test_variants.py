@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from support import BOARD, POSITIONS, PROJECT
+from support import BOARD, POSITIONS, PROJECT, assert_same_agent
 
 import snakeClass
 from snakeClass import Game, Settings, new_agent, train
@@ -50,22 +50,25 @@ def test_the_manual_and_these_tests_know_every_variant():
     assert [name for name in NAMES if f"(../variants/{name}.py)" not in manual] == []
 
 
+def flags_of(name):
+    flags = ["--variant", name, *BOARD, "--hidden-layers", "8", "--replay-samples", "64", "--seed", "7", "--no-display"]
+    return [*flags, "--patience", "50"] if name == "rules_2018" else flags
+
+
 @slow
 @pytest.mark.parametrize("name", NAMES)
 def test_a_variant_trains_resumes_is_evaluated_and_recorded(name, capsys):
-    flags = ["--variant", name, *BOARD, "--hidden-layers", "8", "--replay-samples", "64", "--seed", "7", "--no-display"]
-    flags += ["--patience", "50"] if name == "rules_2018" else []
-    assert snakeClass.main([*flags, "--games", "6", "--out", "whole"]) == 0
-    assert snakeClass.main([*flags, "--games", "3", "--out", "parts"]) == 0
-    assert snakeClass.main(["--resume", "parts", "--games", "6"]) == 0
-    capsys.readouterr()
-    for table in ("scores.csv", "learning.csv"):
-        assert Path("parts", table).read_text() == Path("whole", table).read_text()
+    assert snakeClass.main([*flags_of(name), "--games", "6", "--out", "whole"]) == 0
+    if name in ("double_dqn", "prioritized", "q_lambda", "rules_2018", "tabular"):  # the others keep nothing more
+        assert snakeClass.main([*flags_of(name), "--games", "3", "--out", "parts"]) == 0
+        assert snakeClass.main(["--resume", "parts", "--games", "6"]) == 0
+        for table in ("scores.csv", "learning.csv"):
+            assert Path("parts", table).read_text() == Path("whole", table).read_text()
+        assert_same_agent("parts", "whole")
 
-    assert cli.main(["evaluate", "whole", "parts", *BOARD, "--games", "5", "--seed", "1", "--json"]) == 0
-    whole, parts = json.loads(capsys.readouterr().out)
-    assert whole["games"] == 5
-    assert whole | {"agent": ""} == parts | {"agent": ""}
+    capsys.readouterr()
+    assert cli.main(["evaluate", "whole", *BOARD, "--games", "5", "--seed", "1", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["games"] == 5
     assert cli.main(["record", "whole", "--variant", name, *BOARD, "--seconds", "2", "--out", "game.gif"]) == 0
     with Image.open("game.gif") as picture:
         assert picture.n_frames > 1
@@ -158,7 +161,10 @@ def test_priorities_bias_the_draw_and_the_weights_undo_that():
     agent.replay_new()
     places, weights = agent.draw(20_000)
     assert np.mean(places == 7) > 0.4
-    assert np.mean(weights * (places == 7)) == pytest.approx(1 / 20, rel=0.05)
+    assert 1 / 20 < np.average(places == 7, weights=weights) < np.mean(places == 7)
+    agent.games_finished = agent.settings.beta_games
+    places, weights = agent.draw(20_000)
+    assert (weights.max(), np.average(places == 7, weights=weights)) == pytest.approx((1, 1 / 20), rel=0.05)
     agent.remember(A, LEFT, 0, B, True)
     assert agent.priorities[20] >= agent.priorities[7]
 

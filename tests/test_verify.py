@@ -20,8 +20,6 @@ def _in_this_process(request, monkeypatch):
     """A new process for each sitting would load TensorFlow again. One test pays for that."""
     if "real" not in request.node.name:
         monkeypatch.setattr(verify, "run_apart", lambda function, *arguments, **_: list(function(*arguments)))
-    for name in ("plot_run", "plot_learning"):
-        monkeypatch.setattr(f"snakekit.display.plots.{name}", lambda *_: None)
 
 
 def verified(capsys, *arguments):

@@ -207,14 +207,15 @@ def test_while_stepping_the_panel_has_the_agents_own_numbers(window, variant):
     next_state = 1 - state
     agent.train_short_memory(next_state, 2, 10, state, True)
     before = agent.q_values(state)[1]
-    target = 3 + 0.5 * max(agent.q_values(next_state))
+    best_next = max(agent.q_values(next_state))
+    target = 3 + 0.5 * best_next
     press(pygame.K_SPACE, pygame.K_n, pygame.K_n)
     show(window)
     with window.showing_update(agent, state, 1, 3, next_state, False):
         agent.train_short_memory(state, 1, 3, next_state, False)
     show(window)
     (words, total), (_, error), (_, change) = update_lines(window._scene.update)
-    assert total == f"3 + 0.5 · {max(agent.q_values(next_state)):.3f} = {target:.3f}"
+    assert total == f"3 + 0.5 · {best_next:.3f} = {target:.3f}"
     assert error.endswith(f"= {target - before:.3f}")
     assert change == f"{before:.3f}, then {agent.q_values(state)[1]:.3f}"
     assert agent.q_values(state)[1] > before

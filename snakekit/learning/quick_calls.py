@@ -42,7 +42,7 @@ class QuickCalls:
         self.losses = Losses()
         self.slow_call = ""  # the last that went to Keras, and why
         self._model = model
-        self._usual_sizes = {1, 32, 64, 128, batch_size}  # XLA compiles for each size, so one plain graph has the rest
+        self.usual_sizes = {1, 32, 64, 128, batch_size}  # XLA compiles for each size, so one plain graph has the rest
         self._metrics: list[str] = []
 
     @_or_keras
@@ -98,7 +98,7 @@ class QuickCalls:
         return history
 
     def _run(self, step: str, arrays: list[np.ndarray]) -> np.ndarray:
-        size = len(arrays[0]) if len(arrays[0]) in self._usual_sizes else None
+        size = len(arrays[0]) if len(arrays[0]) in self.usual_sizes else None
         forms = [((size, *array.shape[1:]), array.dtype) for array in arrays]
 
         def trace() -> Graph:

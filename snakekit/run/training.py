@@ -146,7 +146,8 @@ class Run:
         edited_files.note_files(self._folder.path)
         summary.say_scores(self._records, self.agent, self.settings, can_be_probed=bool(self._agent_file.states))
         self.say_goodbye()
-        summary.say_next_commands(self._folder.path, self.settings)
+        if self.games_finished >= self.settings.games:  # else the command that resumes is the one to paste
+            summary.say_next_commands(self._folder.path, self.settings)
 
     def say_goodbye(self) -> None:
         games = self.settings.games

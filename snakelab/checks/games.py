@@ -110,7 +110,10 @@ class Watcher:
             if self._is_in_agent:
                 return method(*arguments, **named)
             self.called.add(name)
-            bound = inspect.signature(method).bind(*arguments, **named)
+            try:
+                bound = inspect.signature(method).bind(*arguments, **named)
+            except TypeError:
+                return method(*arguments, **named)  # for Python's own message
             if name == "replay_new":
                 return None
             if name in LEARNING_METHODS:

@@ -62,6 +62,8 @@ def make_ready(agent: Any) -> Optimizers:
     for key in [key for key in _traces if key[0] in parts_of(agent, "Model")]:
         del _traces[key]
     for model in parts_of(agent, "Model"):
+        if quick := quick_calls_of(model):
+            quick.usual_sizes = {1}  # a test is too short to repay compiling for each size of batch
         for layer in model._flatten_layers():
             if "Dropout" in type(layer).__name__:
                 layer.rate = 0.0

@@ -91,6 +91,7 @@ _WRONG_RULES: list[tuple[str, str, Aim]] = [
     ("discount", "Gamma multiplies the reward, and not the next state's value.", lambda q, r, g: _right(q, g * r, 1)),
     ("discount", "Gamma multiplies the reward, and not the next state's value.",
      lambda q, r, g: _right(q, g**_GOES_ON * r, 1)),
+    ("discount", "The next state's value is subtracted, not added.", lambda q, r, g: _right(q, r, -g)),
     ("discount", "Gamma multiplies the reward too.", lambda q, r, g: _right(q, g * r, g)),
     ("discount", "Gamma multiplies the reward too.", lambda q, r, g: _right(q, g**_GOES_ON * r, g)),
     ("output-range", "The Q-values cannot go below 0.", lambda q, r, g: _right(q, r, g).clip(0)),

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 import snakekit as kit
 from snakeClass import Settings, new_agent, train
 from snakekit.console import UserError, say
@@ -30,7 +28,7 @@ _SECONDS_FOR_A_GAME = 1800
 
 class _Result(NamedTuple):
     scores: dict[int, int]
-    agent: list[np.ndarray]  # its weights, and whatever else it has learned
+    agent: list[bytes]  # its weights, and whatever else it has learned
     origins: dict[str, dict[str, str]]  # by the first game of each sitting
     games_saved: int
 
@@ -67,9 +65,10 @@ def verify(folder: Path, saved_code: bool, variant: str | None) -> int:
 
 def _read(folder: Path) -> _Result:
     history = read_checkpoint(folder / CHECKPOINT_FILE)[0].get("history", {})
-    agent = read_arrays(folder / AGENT_FILE)
+    agent = [array.tobytes() for array in read_arrays(folder / AGENT_FILE)]
     if attributes := read_about(folder / AGENT_FILE)[1]:
-        agent += read_checkpoint(folder / AGENT_FILE, attributes)[1].values()
+        facts, arrays = read_checkpoint(folder / AGENT_FILE, attributes)
+        agent += [repr(facts["state"]).encode(), *(array.tobytes() for array in arrays.values())]
     scores = read_runs(folder / SCORES_FILE)[0]
     return _Result(scores, agent, history.get("origins", {}), len(history.get("records", [])))
 
@@ -83,7 +82,9 @@ def _contradiction(folder: Path, claimed: _Result) -> str | None:
     is_plain_network = not read_about(folder / AGENT_FILE)[1]
     is_finished = claimed.games_saved == len(claimed.scores) and (folder / "scores.png").is_file()
     kept = {array.tobytes() for array in arrays.values()}
-    if claimed.origins and is_finished and is_plain_network and any(a.tobytes() not in kept for a in claimed.agent):
+    small_arrays = repr(facts["state"])  # they are among the facts, in hexadecimal
+    is_kept = all(weights in kept or weights.hex() in small_arrays for weights in claimed.agent)
+    if claimed.origins and is_finished and is_plain_network and not is_kept:
         return f"{AGENT_FILE} has other weights"
     return None
 
@@ -121,7 +122,7 @@ def _first_difference(claimed: _Result, again: _Result) -> str | None:
     for game, score in claimed.scores.items():
         if again.scores.get(game) != score:
             return f"game {game} has a score of {score}, and training again gave {again.scores.get(game)}"
-    if [array.tobytes() for array in claimed.agent] != [array.tobytes() for array in again.agent]:
+    if claimed.agent != again.agent:
         return f"the scores are the same, and {AGENT_FILE} is not the agent that training again gave"
     return None
 
