@@ -165,7 +165,7 @@ def test_a_sound_table_passes(changes):
         (TAPE, []),
         (edited(TAPE, {"tf.stop_gradient": ""}), ["unexplained"]),
         (edited(NETWORK, {"self.target = self.network()": "self.target = self.model"}), ["no-lookahead"]),
-        (edited(NETWORK, {"target = reward": "target = reward.mean()"}), ["batch"]),
+        (edited(NETWORK, {".max(axis=1)": ".max()"}), ["batch"]),
         (NETWORK + "    def network(self): return keras.Sequential([keras.layers.Dense(3, 'relu')])", ["output-range"]),
     ],
     ids=["tape", "gradient through the target", "no copy", "mixed batch", "relu"],

@@ -88,13 +88,6 @@ class Stacked(DQNAgent):
 """
 
 
-@pytest.fixture(autouse=True)
-def _without_plots(monkeypatch):
-    """They take longer than these runs do."""
-    for name in ("plot_run", "plot_learning"):
-        monkeypatch.setattr(f"snakekit.display.plots.{name}", lambda *_: None)
-
-
 def variant(code):
     Path("mine.py").write_text(HEAD + textwrap.dedent(code), "utf-8")
     return "mine.py"

@@ -4,6 +4,8 @@ import inspect
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from snakeClass import Settings, new_agent
 from snakekit.learning.backend import load_tensorflow
 from snakekit.run.about import check_three_actions
@@ -15,7 +17,7 @@ from snakelab.checks.learning import RULE, check_rule, check_target_is_fixed, se
 from snakelab.checks.loop import check_loop, check_reward
 from snakelab.checks.process import progress
 from snakelab.checks.replay import check_replay
-from snakelab.checks.rules import side_by_side
+from snakelab.checks.rules import as_sound, side_by_side
 from snakelab.checks.senses import check_state
 from snakelab.checks.world import GAMMA, Pupil, states_for_world
 from snakelab.without_tensorflow import NeedsTensorFlow, build_without_tensorflow
@@ -97,9 +99,15 @@ def _in_probe_world(own: Settings, states: list[Any]) -> Iterator[Finding]:
     progress("Training in a world whose right values are known")
     pupil = Pupil(settings, states)
     of_rule = check_rule(pupil)
-    is_sound = of_rule[0].status == "tick"
-    if of_rule[0].status == "fault":
+    sound = as_sound(pupil.values()) if of_rule[0].status == "tick" else None
+    if sound and 0.15 < sound.scale < 0.9 and settings.batch_size > 1:  # rewards that are mixed only look scaled
+        alone = Pupil(settings.but(batch_size=1), states)
+        if check_rule(alone)[0].status == "tick" and np.ptp(alone.values()) > 1.15 * np.ptp(pupil.values()):
+            words = f"In a batch, a reward counts only {sound.scale:.0%}: it is mixed with those of the other moves."
+            of_rule = [fault("batch", f"{words} {see_rule(pupil.agent)}")]
+    elif of_rule[0].status == "fault":
         of_rule = [_narrowed_down(of_rule[0], pupil, settings, states)]
+    is_sound = of_rule[0].status == "tick"
     yield from of_rule
     yield from networks.check_target_is_a_copy(pupil.agent)
 

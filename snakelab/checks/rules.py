@@ -72,6 +72,7 @@ _WRONG_RULES: list[tuple[str, str, Aim]] = [
     ("no-lookahead", "Later rewards never reach earlier states. Is the next state's value left out, or does it come "
      "from a target network that is never renewed?", _valuing(lambda q: 0 * _EACH)),
     ("not-max", _NOT_MAX + "the best action's number, as argmax gives it.", _valuing(lambda q: q[_NEXT].argmax(1))),
+    ("not-max", _NOT_MAX + "2, which is the highest action's number.", _valuing(lambda q: 2 + 0 * _EACH)),
     ("not-max", _NOT_MAX + "the lowest.", _valuing(lambda q: q[_NEXT].min(axis=1))),
     ("not-max", _NOT_MAX + "the mean.", _valuing(lambda q: q[_NEXT].mean(axis=1))),
     ("not-max", _NOT_MAX + "the sum.", _valuing(lambda q: q[_NEXT].sum(axis=1))),
