@@ -49,7 +49,7 @@ import numpy as np
 from DQN import DQNAgent, keras, tf
 
 OUTPUT_ACTIVATION = "linear"
-HIDDEN_LAYERS = (32,)
+HIDDEN_LAYERS = (64, 64)
 BATCH_SIZE = 32
 
 class Network(DQNAgent):
@@ -72,9 +72,8 @@ import snakekit as kit
 from DQN import DQNAgent, tf
 
 OUTPUT_ACTIVATION = "linear"
-HIDDEN_LAYERS = (32,)
+HIDDEN_LAYERS = (64, 64)
 BATCH_SIZE = 32
-REPLAY_SAMPLES = 0
 
 class Tape(DQNAgent):
     @kit.compiled

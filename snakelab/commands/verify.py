@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import json
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -68,9 +69,15 @@ def _read(folder: Path) -> _Result:
     agent = [array.tobytes() for array in read_arrays(folder / AGENT_FILE)]
     if attributes := read_about(folder / AGENT_FILE)[1]:
         facts, arrays = read_checkpoint(folder / AGENT_FILE, attributes)
-        agent += [repr(facts["state"]).encode(), *(array.tobytes() for array in arrays.values())]
+        state = json.loads(json.dumps(facts["state"]), object_hook=_without_layer_names)
+        agent += [repr(state).encode(), *(array.tobytes() for array in arrays.values())]
     scores = read_runs(folder / SCORES_FILE)[0]
     return _Result(scores, agent, history.get("origins", {}), len(history.get("records", [])))
+
+
+def _without_layer_names(node: dict[str, Any]) -> dict[str, Any]:
+    """Keras numbers its layers by how many the process has made."""
+    return {key: value for key, value in node.items() if key != "config"}
 
 
 def _contradiction(folder: Path, claimed: _Result) -> str | None:
