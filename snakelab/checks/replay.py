@@ -11,7 +11,6 @@ import numpy as np
 
 from snakekit import Checked
 from snakelab.checks.findings import Finding, fault, not_checked, note, place_of, tick
-from snakelab.checks.process import progress
 from snakelab.checks.world import OPENING, PATIENCE, A, B, D, E, Move, OutOfTimeError, Pupil
 
 _OLD = [Move(A, 1, 10, A, True), Move(B, 0, -10, B, True), Move(D, 0, 10, D, True)]
@@ -42,7 +41,6 @@ def _fill(pupil: Pupil) -> tuple[str | None, bool]:
     """Play until any warm-up is over. Returns the name of the buffer that replay reads, and whether replay learns."""
     while True:
         for move in _OLD:
-            progress()
             pupil.set_rate(1)
             for _ in range(_OLD_TIMES):
                 pupil.make(move)
@@ -92,7 +90,6 @@ def _is_buffer(name: str, thing: Any, has_drawn: bool, learns: bool) -> bool:
 
 def _recalls(pupil: Pupil) -> bool:
     for number in range(_MOST_REPLAYS):
-        progress()
         pupil.set_rate(1)
         pupil.make(OPENING)
         pupil.replay()

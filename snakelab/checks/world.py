@@ -91,6 +91,7 @@ class Pupil:
         self._replay_updates = 0
         self._is_replay_long = False
         self.seconds = 0.0
+        self._heard_at = 0.0
         self._opening: list[Move] | None = None
 
     def state(self, number: int) -> Any:
@@ -111,7 +112,7 @@ class Pupil:
         self.agent.train_short_memory(*fields)
         self.agent.remember(*fields)
         self.moves += 1
-        self.seconds += time.process_time() - start
+        self._count_time(start)
         return chosen
 
     def replay(self) -> None:
@@ -122,7 +123,13 @@ class Pupil:
         updates = self._optimizers.updates() - before
         self._replay_updates += updates
         self._is_replay_long = updates >= _LONG_REPLAY
+        self._count_time(start)
+
+    def _count_time(self, start: float) -> None:
         self.seconds += time.process_time() - start
+        if time.monotonic() > self._heard_at + 1:  # slow code has not hung
+            self._heard_at = time.monotonic()
+            progress()
 
     def practise(self, rounds: int, games: Sequence[Sequence[Move]] = GAMES) -> None:
         """Play each game so many times, at each of three ever smaller learning rates, so that the values settle."""
@@ -132,7 +139,6 @@ class Pupil:
             self._opening = [OPENING] if np.array_equal(before, self.values()) else []
         for share in (1, 0.25, 0.05):
             for _ in range(rounds):
-                progress()
                 self.set_rate(share)
                 for place in self._random.permutation(len(games)):
                     for move in (*self._opening, *games[place]):

@@ -45,6 +45,9 @@ def verify(folder: Path, saved_code: bool, variant: str | None) -> int:
     if contradiction := _contradiction(folder, claimed):
         say(f"The run differs from its own checkpoint: {contradiction}.")
         return 1
+    if len(claimed.scores) > settings.games:
+        say(f"The run differs: {SCORES_FILE} has {len(claimed.scores)} games, and the run had {settings.games}.")
+        return 1
     if len(claimed.scores) > claimed.games_saved:
         raise UserError(f"Cannot tell: {folder} was cut off after its last checkpoint. Resume it to its end first.")
 
