@@ -98,9 +98,7 @@ def _praise(sound: rules.Sound) -> Iterator[Finding]:
     if abs(sound.gamma - GAMMA) < 0.05:
         yield tick("discount", "The next state's value is discounted by gamma.")
     else:
-        yield note(
-            "discount", f"The discount is {sound.gamma:.2f}, whatever --gamma says. To follow it, use self.gamma."
-        )
+        yield note("discount", f"The code has a discount of its own, {sound.gamma:.2f}, and does not keep to GAMMA.")
     if sound.exploring > 0.05:
         yield note("not-max", f"The target allows for about {sound.exploring:.0%} random moves, as SARSA's does.")
 
