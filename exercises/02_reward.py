@@ -14,7 +14,7 @@ found no food for too long. That is a time-out, and no crash.
     python -m snakelab check course/02_reward.py
 
 Question: it seems kind to pay the snake for each move that it survives. With gamma = 0.9, what is the return of
-circling for ever at 10 a move? What is a meal worth beside that? Guess the scores, and then measure them:
+circling for ever at 10 a move? Does a meal earn any more? Guess the scores, and then measure them:
     python -m snakelab study sweep --variant course/02_reward.py --vary step_reward=-0.1,0,10 --seeds 5
 """
 

@@ -16,8 +16,8 @@ Task: write `learn`. The code below it waits for the next action, and then calls
 
 Question: let both learners explore for ever, and compare the "mean Q" in each run's learning.png. Which expects more
 reward? Which of them knows that it will go on making random moves?
-    python snakeClass.py --variant course/04_q_table.py --epsilon-start 0.3 --epsilon-games 1000000 --no-display
-    python snakeClass.py --variant course/05_sarsa.py --epsilon-start 0.3 --epsilon-games 1000000 --no-display
+    python snakeClass.py --variant course/04_q_table.py --epsilon-start 0.3 --epsilon-games 99999 --out runs/q
+    python snakeClass.py --variant course/05_sarsa.py --epsilon-start 0.3 --epsilon-games 99999 --out runs/sarsa
 """
 
 import numpy as np
@@ -33,6 +33,7 @@ GAMMA = 0.9
 LEARNING_RATE = 0.1
 EPSILON_START = 1.0
 EPSILON_GAMES = 400
+REPLAY_SAMPLES = 0
 
 
 class SarsaAgent(TableAgent):

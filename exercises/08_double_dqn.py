@@ -53,7 +53,10 @@ class DoubleDQNAgent(DQNAgent):
         raise gap()
 
     def targets(self, reward: np.ndarray, next_state: np.ndarray, done: np.ndarray) -> np.ndarray:
-        """Return Double DQN's target for each of the n moves, in shape (n,). The arguments are as in exercise 7."""
+        """Return Double DQN's target for each of the n moves, in shape (n,). The arguments are as in exercise 7.
+
+        Q is self.model, and Q_target is self.target_model.
+        """
         raise gap()
 
     def train_short_memory(self, *move: Any) -> None:

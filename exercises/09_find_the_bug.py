@@ -7,12 +7,14 @@ one should be the DQN of exercise 7, with the exploration of exercise 3:
 
 It has three faults, of kinds that are easy to make and hard to see.
 
-Task: repair them. Each needs a change to one line. Read the code first, and then let the check test your guess.
+Task: first train it as it is, and note its score.
+    python snakeClass.py --variant course/09_find_the_bug.py --seed 1 --no-display
+
+Then repair the faults. Each needs a change to one line. Read the code first, and then let the check test your guess.
     python -m snakelab check course/09_find_the_bug.py
 
-Question: train it before you begin, and again after each repair. Which faults could you have seen in the score
-alone? Is a rising curve proof that a learner is right?
-    python snakeClass.py --variant course/09_find_the_bug.py --seed 1 --no-display
+Question: train it again after each repair. Which faults could you have seen in the score alone? Is a rising curve
+proof that a learner is right?
 """
 
 import numpy as np

@@ -16,7 +16,7 @@ Question: set your agent beside the best learner that we have for the 11 bits. A
 often does each win? What does yours know that the bits hide? Why can this not work on 20×20?
     python snakeClass.py --variant course/10_value_iteration.py --out runs/exact
     python snakeClass.py --variant q_lambda --board-width 4 --board-height 4 --no-display --out runs/bits
-    python -m snakelab evaluate runs/exact runs/bits --saved-code
+    python -m snakelab evaluate runs/exact runs/bits --saved-code --board-width 4 --board-height 4
 """
 
 import functools

@@ -124,7 +124,9 @@ def _check_update(agent: Any, random: np.random.Generator, is_double: bool = Fal
             if not is_close(table[next_row], settled[next_row], _TOLERANCE):
                 what = "Your update also trains Q(next_state). The target must be a plain number, with no gradient."
                 raise wrong(what, given, table[next_row], settled[next_row].round(2))
-            _check_target(settled[row], given, f"move {move + 1} in a batch of {count}", table[next_rows].max())
+            _check_target(
+                settled[row], given, f"a batch of {count}, the Q-values in row {move + 1}", table[next_rows].max()
+            )
 
 
 def _settled(agent: Any, *batch: np.ndarray) -> np.ndarray:
@@ -160,5 +162,8 @@ def _check_target(yours: np.ndarray, given: dict[str, Any], which: str, best_in_
         "Your target uses another move's next state.": row_with(best_in_batch),
     }
     causes = [cause for cause, row in slips.items() if is_close(row, yours, _TOLERANCE)]
-    what = f"After many updates on {which}, the row Q(state) is wrong. {[*causes, NOTE_ON_SETTINGS][0]}"
+    others = np.arange(len(ACTIONS)) != given["action"]
+    if not is_close(rights[0][others], yours[others], _TOLERANCE):
+        causes.append("The outputs of the actions not made have changed too. Change only one output in each row.")
+    what = f"After many updates on {which} are wrong. {[*causes, NOTE_ON_SETTINGS][0]}"
     raise wrong(what, given, rights[0], yours.round(2))

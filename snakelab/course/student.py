@@ -66,9 +66,11 @@ def check_exercise(path: Path, as_json: bool, hint: bool) -> int:
     else:
         on_progress = process.show_progress if exercise.has_network and not as_json else None
         findings = process.run_apart(examine, exercise, path, seconds=exercise.seconds, on_progress=on_progress)
-    code = report([*findings, note("hint", exercise.hint)] if hint else findings, as_json)
+    hints = [note("hint", exercise.hint)] if hint else []
     if as_json:
-        return code
+        return report([*findings, *hints], as_json)
+    code = report(findings, as_json)
+    report(hints, as_json)
     if is_solved(findings):
         program = ["snakeClass.py"] if Path("snakeClass.py").is_file() else ["-m", "snakeClass"]
         say(f"Watch it play: {python_command(*program, '--variant', path)}")

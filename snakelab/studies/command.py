@@ -10,6 +10,7 @@ from tqdm import tqdm
 import snakeClass
 from snakeClass import Settings
 from snakekit.console import Unbreakable, say
+from snakekit.run.summary import settings_that_apply
 from snakekit.settings import SETTINGS_FILE, describe
 from snakekit.stopping import StopRequest
 from snakekit.storage.agent_files import AGENT_FILE
@@ -31,7 +32,7 @@ def run_study(flags: argparse.Namespace, base: Settings, arms: list[Arm]) -> int
         open_workers(flags.jobs or jobs_that_fit(), flags.cluster) as workers,
         study_folder(folder, flags.name),
     ):
-        shared = designs.in_common([arm.settings.values() for arm in arms] or [base.values()])
+        shared = designs.in_common([settings_that_apply(arm.settings) for arm in arms] or [base.values()])
         say(describe({name: value for name, value in shared.items() if name not in designs.NEVER_VARIED}))
         say(f"Using the scripts in {Path(snakeClass.__file__).parent}. Runs at a time: {workers.slots}.")
         try:

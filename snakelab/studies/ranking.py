@@ -20,7 +20,7 @@ def write_ranking(report: Report) -> None:
     if twins:
         for names, groups in twins.items():
             report.finding(_warning(names, groups))
-        report.finding("So this report ranks no setting. Fix the code, or leave out the values that change nothing.")
+        report.finding("So this report ranks no setting. Fix the code, play more games, or leave out those values.")
         return
     scores = {arm: runs["greedy_mean"] for arm, runs in arms.items()}
     leader, leads = find_leader(scores)

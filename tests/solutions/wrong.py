@@ -54,8 +54,8 @@ WRONG = {
         (', activation="relu") for', ") for", "is a linear function"),
         ("* (1 - done) ", "", "ignores `done`"),
         (".max(axis=1)", ".max()", "another move's next state"),
-        ("= self.model.predict_on_batch(state)", "= np.zeros((len(action), 3))", "the row Q(state) is wrong"),
-        ("= reward + self.settings.gamma * (1 - done) * best_next", "= 1", "the row Q(state) is wrong"),
+        ("= self.model.predict_on_batch(state)", "= np.zeros((len(action), 3))", "actions not made"),
+        ("= reward + self.settings.gamma * (1 - done) * best_next", "= 1", "in row 1 are wrong"),
     ],
     "08_double_dqn": [
         ("best = self.model", "best = self.target_model", "is plain DQN's"),
@@ -63,13 +63,13 @@ WRONG = {
         ("target_model.set_weights(self.model.get_weights())", "target_model = self.model", "now one network"),
         ("self.moves_made % self.settings.sync_every == 0", "True", "must be renewed at these moves"),
         ("target_model.set_weights(self.model", "model.set_weights(self.target_model", "Copy from it"),
-        ("reward + self.settings.gamma * (1 - done) * values[np.arange(len(best)), best]", "1", "Q(state) is wrong"),
+        ("reward + self.settings.gamma * (1 - done) * values[np.arange(len(best)), best]", "1", "in row 1 are wrong"),
     ],
     "09_find_the_bug": [
         ("integers(3)", "integers(0, 2)", "must come up about this often"),
         (", axis=1", "", "another move's next state"),
         ("reward + self.gamma * (1 - done) * best_next", "(1 - done) * (reward + self.gamma * best_next)", "True"),
-        ("reward + self.gamma * (1 - done) * best_next", "1", "the row Q(state) is wrong"),
+        ("reward + self.gamma * (1 - done) * best_next", "1", "in row 1 are wrong"),
     ],
     "10_value_iteration": [
         ("values = q.max(axis=1)", "return q", "Q is wrong"),
