@@ -19,6 +19,7 @@ _LONGEST_WARM_UP = 5 * PATIENCE  # if its moves are cheap
 _FEWEST_MOVES = 3000  # to judge a slow learner by
 _FEWEST_REPLAYS = 150
 _GOOD_FIT = 0.5
+_FAR_TOO_HIGH = 500  # for any wrong rule that we know
 
 
 def see_rule(agent: Any) -> str:
@@ -65,12 +66,14 @@ def _judge(pupil: Pupil, see: str) -> list[Finding]:
             if sound and (is_at_rest or sound.is_just_as_expected):
                 return list(_praise(sound))
             nearest.append(rules.nearest_wrong_rule(q))
-            if not sound and _is_clear(nearest, is_at_rest):
+            if not sound and abs(q).max() < _FAR_TOO_HIGH and _is_clear(nearest, is_at_rest):
                 return [fault(nearest[-1].kind, f"{nearest[-1].message} {see}")]
     if pupil.moves < _FEWEST_MOVES or not nearest:
         raise OutOfTimeError
     if any(map(rules.as_sound, tables)) or min(abs(q - rules.right_values()).max() for q in tables) < 2:
         return [not_checked(RULE, "The Q-values came near the right ones, but did not come to rest.")]
+    if abs(tables[-1]).max() > _FAR_TOO_HIGH:
+        raise DivergedError
     wrong = min(nearest[-3:], key=lambda explanation: explanation.misfit)
     if wrong.misfit < _GOOD_FIT:
         return [fault(wrong.kind, f"{wrong.message} That was after {pupil.moves:,} moves. {see}")]
