@@ -82,7 +82,7 @@ class Pupil:
     """A new agent. It is called as the training loop calls it, with this world's moves."""
 
     def __init__(self, settings: Any, states: list[Any]) -> None:
-        self.agent = build_without_tensorflow(lambda: new_agent(settings))
+        self.agent: Any = build_without_tensorflow(lambda: new_agent(settings))
         self.moves = 0
         self.replays = 0
         self._states = states
