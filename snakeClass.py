@@ -16,7 +16,7 @@ BOARD_WIDTH = 20  # in cells
 BOARD_HEIGHT = 20  # in cells
 SEED = None  # a whole number repeats a run exactly; None draws one and prints it
 WEIGHTS = None  # a saved agent to start from, such as "reference" or "runs/my-run"
-WARM_UP_GAMES = None  # games over which a saved agent's learning rate rises; None: 100, but 0 in your own programs
+WARM_UP_GAMES = 100  # with WEIGHTS, the learning rate rises to its full value over so many games
 EPSILON_START = 0.4  # chance of a random move in the first game
 EPSILON_GAMES = 80  # games over which that chance falls to zero
 GROW_SHARE = None  # the board grows when the snake fills more than this share, such as 0.1; None: never
@@ -37,7 +37,7 @@ class Settings(AgentSettings, kit.WithVariant):
     board_height: int = kit.setting(BOARD_HEIGHT, ge=4, le=200)
     seed: int | None = kit.setting(SEED, ge=0, le=2**32 - 1)
     weights: str | None = kit.setting(WEIGHTS)
-    warm_up_games: int | None = kit.setting(WARM_UP_GAMES, ge=0, le=1_000_000)
+    warm_up_games: int = kit.setting(WARM_UP_GAMES, ge=0, le=1_000_000)
     epsilon_start: float = kit.setting(EPSILON_START, ge=0, le=1)
     epsilon_games: int = kit.setting(EPSILON_GAMES, ge=0, le=1_000_000)
     grow_share: float | None = kit.setting(GROW_SHARE, gt=0, le=1)

@@ -18,7 +18,7 @@ import psutil
 
 from snakeClass import Settings, new_agent, train
 from snakekit import keras
-from snakekit.display.tables import markdown_table
+from snakelab.reports.tables import markdown_table
 
 _COSTS = ["Time", "Processor time", "Peak memory of a process"]
 _ROUNDS = 9  # the ways take turns, so that a change in the machine's speed hits them alike

@@ -11,8 +11,11 @@ from gymnasium import spaces
 
 from DQN import DQNAgent
 from snakeClass import Game, Settings, new_agent
-from snakekit.agent.game_view import ACTIONS, ELEVEN_BITS, names_of, with_only_settings
-from snakekit.system.console import StopRequest, UserError
+from snakekit.agent.game_view import ACTIONS
+from snakekit.agent.only_settings import with_only_settings
+from snakekit.agent.state import ELEVEN_BITS, names_of
+from snakekit.system.console import UserError
+from snakekit.system.stopping import StopRequest
 from snakelab.players.base import GreedyAgent
 from snakelab.players.measure import moves
 

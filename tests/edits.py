@@ -71,6 +71,8 @@ class Grid(DQNAgent):
         return keras.Sequential([keras.Input(self.state_shape), *layers, keras.layers.Dense(3)])
 """
 OWN_OPTIMISERS = """
+import snakekit as kit
+
 class Head(keras.Model):
     def __init__(self):
         super().__init__()
@@ -89,12 +91,14 @@ class Sarsa(DQNAgent):
         return Head()
 
     def train_short_memory(self, state, action, reward, next_state, done):
-        self.learner.run_one(self.update, state, action, reward, next_state, done, self.choose_action(next_state, 0.1))
+        kit.update_once(self, state, action, reward, next_state, done, self.choose_action(next_state, 0.1))
 
     def update(self, state, action, reward, next_state, done, next_action):
-        wanted = self.predict(state).numpy()
-        wanted[0, action] = reward + (1 - done) * self.gamma * self.predict(next_state).numpy()[0, next_action]
-        return self.gradient_step(state, wanted)
+        target = reward + (1 - done) * self.gamma * self.model.predict_on_batch(next_state)[0, next_action]
+        with kit.tf.GradientTape() as tape:
+            loss = (self.model(state)[0, action[0]] - target[0]) ** 2
+        self.optimizer.apply(tape.gradient(loss, self.model.trainable_weights), self.model.trainable_weights)
+        return loss
 
     def replay_new(self):
         self.model.train_on_batch(self.memory.batch([0]).state, np.ones((1, 3)))

@@ -40,7 +40,6 @@ def test_the_folders_form_no_circle_either():
         graph[folder_of(module)] |= {folder_of(name) for name in imported_by(module) if name in TREES}
     graph = {folder: imports - {folder} for folder, imports in graph.items()}
     assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(graph)
-    assert [folder for folder, imports in graph.items() if "snakekit.compat" in imports] == ["snakekit"]
     assert "snakekit.speed" not in graph["snakekit.display"]
 
 
@@ -53,9 +52,7 @@ def test_the_files_that_students_copy_import_only_public_names():
 
 def test_private_names_of_the_libraries_and_bytecode_each_have_one_home():
     def files_with(pattern):
-        return {
-            file.name for file in FILES if "compat" not in file.parts and re.search(pattern, file.read_text("utf-8"))
-        }
+        return {file.name for file in FILES if re.search(pattern, file.read_text("utf-8"))}
 
     assert files_with(r"tensorflow\.(python|compiler)|numpy\._|\._flatten|\._trainable") == {"internals.py"}
     assert files_with(r"keras\.src") == {"internals.py", "model_config.py"}  # a Keras file names such modules

@@ -2,17 +2,27 @@
 
 import contextlib
 import functools
+import inspect
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from snakekit.agent.game_view import GameView
+from snakekit.agent.losses import Losses
 from snakekit.speed.backend import is_keras, keras
-from snakekit.speed.quick_calls import Losses, speed_up
+from snakekit.speed.quick_calls import quick_calls_of, speed_up
+from snakekit.system.console import UserError, say
 
 
 class BaseAgent:
+    """The base of DQNAgent. It has no learning in it.
+
+    It makes `predict` and `fit` quick on each Keras model that you keep on the agent, lets you set `learning_rate`
+    and `settings` at any time, and has `act`, by which a trained agent plays.
+    """
+
+    # What the kit uses of DQNAgent.
     model: "keras.Model"
     gamma: float
     random: np.random.Generator
@@ -20,19 +30,23 @@ class BaseAgent:
     get_state: Callable[..., Any]
     q_values: Callable[..., list[float]]
     choose_action: Callable[..., int]
+    update: Callable[..., Any]
 
     def __setattr__(self, name: str, value: Any) -> None:
+        """Each Keras model gets its quick calls as it is stored, under whatever name."""
+        if name == "gamma" and "memory" in vars(self) and "model" not in vars(self):  # as in DQNAgent.__init__
+            self._check_own_gamma(value)
         super().__setattr__(name, value)
         if not isinstance(value, int | float) and name != "_settings":
-            speed_up(value, getattr(vars(self).get("_settings"), "batch_size", 1))
+            self._speed_up(name, value)
         if name == "model" and is_keras(value, "Model") and not value.built and hasattr(self, "state_shape"):
             value(np.zeros((1, *self.state_shape), np.float32))  # a subclass has no weights before its first call
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
-        """A copy's models are new ones."""
+        """A copy's models are new ones, which need their quick calls too."""
         vars(self).update(attributes)
-        for value in attributes.values():
-            speed_up(value, getattr(attributes.get("_settings"), "batch_size", 1))
+        for name, value in list(attributes.items()):
+            self._speed_up(name, value)
 
     @property
     def settings(self) -> Any:
@@ -43,36 +57,28 @@ class BaseAgent:
     def settings(self, new: Any) -> None:
         old = vars(self).get("_settings", new)
         self._settings = new
-        for name in ("learning_rate", "gamma"):
+        for name in ("learning_rate", "gamma"):  # the agent holds these two itself
             if getattr(old, name, None) != getattr(new, name, None):
                 setattr(self, name, getattr(new, name))
 
     @property
     def learning_rate(self) -> float:
-        for optimizer in self._optimizers():
-            return float(str(np.float32(optimizer.learning_rate.numpy())))  # 0.001, not 0.00100000005
+        """That of the optimiser, or a plain number for an agent that has none. It can be set at any time."""
+        if optimizers := self._optimizers():
+            rate = np.float32(optimizers[0].learning_rate.numpy())
+            return float(str(rate))  # 0.001, not 0.00100000005
         return self._first_rate if "_first_rate" in vars(self) else self.settings.learning_rate
 
     @learning_rate.setter
     def learning_rate(self, value: float) -> None:
-        for optimizer in self._optimizers():
+        optimizers = self._optimizers()
+        for optimizer in optimizers:
             optimizer.learning_rate = value
-        if not self._optimizers():
+        if not optimizers:
             self._first_rate = value
-
-    @functools.cached_property
-    def _mean_loss(self) -> Losses:
-        return Losses()
-
-    def _optimizers(self) -> list["keras.Optimizer"]:
-        model = vars(self).get("model")
-        found = [vars(self).get("optimizer"), is_keras(model, "Model") and getattr(model, "optimizer", None)]
-        return [optimizer for optimizer in found if is_keras(optimizer, "Optimizer")]
 
     def act(self, game: GameView) -> int:
         """The move to make without exploring. Asking leaves the random numbers of the training as they were."""
-        if "_random_in_play" not in vars(self):
-            self._random_in_play = np.random.default_rng(0)
         with standing_in(self, "random", self._random_in_play):
             return int(self.choose_action(self.get_state(game), 0.0))
 
@@ -80,14 +86,49 @@ class BaseAgent:
         """The Keras model in the agent's file. Override it with one whose highest output is this agent's move."""
         return self.model
 
+    # These two are made at first use, because an agent's own __init__ need not call any of ours.
+    @functools.cached_property
+    def _loss_counts(self) -> Losses:
+        return Losses()
+
+    @functools.cached_property
+    def _random_in_play(self) -> np.random.Generator:
+        return np.random.default_rng(0)
+
+    def _speed_up(self, name: str, value: object) -> None:
+        batch_size = getattr(vars(self).get("_settings"), "batch_size", 1)
+        speed_up(value, batch_size)
+        if name == "model" and (quick := quick_calls_of(value)):
+            quick.report_loss = self._loss_counts.of_model.add
+
+    def _optimizers(self) -> list["keras.Optimizer"]:
+        """The one that a learner with a GradientTape keeps as `self.optimizer`, and the model's."""
+        found = [vars(self).get("optimizer")]
+        if is_keras(model := vars(self).get("model"), "Model"):
+            found.append(getattr(model, "optimizer", None))
+        return [optimizer for optimizer in found if is_keras(optimizer, "Optimizer")]
+
+    def _check_own_gamma(self, discount: float) -> None:
+        """DQNAgent is about to store GAMMA, which would silently hide a `gamma` that a subclass has set before."""
+        own = inspect.getattr_static(self, "gamma", discount)
+        clash = f"{type(self).__name__} has a `gamma` of its own, but DQNAgent keeps the discount there. Rename it."
+        if not isinstance(own, int | float):
+            raise UserError(clash)
+        if own != discount:
+            say(f"Warning: {clash} It is now {discount}, not {own}.")
+
 
 def losses_of(agent: object) -> Losses:
-    return agent._mean_loss if isinstance(agent, BaseAgent) else Losses()
+    """The agent's count of its losses. One that does not build on BaseAgent keeps none, and gets an empty count."""
+    return agent._loss_counts if isinstance(agent, BaseAgent) else Losses()
 
 
 @contextlib.contextmanager
-def noting_q_values(agent: Any, state: object) -> Iterator[list[float]]:
-    """A list that is filled with the state's Q-values: those that the agent asks for meanwhile, or else at the end."""
+def noting_q_values(agent: BaseAgent, state: object) -> Iterator[list[float]]:
+    """A list that is filled with the state's Q-values: those that the agent asks for meanwhile, or else at the end.
+
+    Around `choose_action`, it gets the window its numbers without asking the network twice.
+    """
     noted: list[float] = []
     ask = agent.q_values
 
@@ -105,12 +146,14 @@ def noting_q_values(agent: Any, state: object) -> Iterator[list[float]]:
 
 @contextlib.contextmanager
 def standing_in(agent: object, name: str, stand_in: object) -> Iterator[None]:
+    """Meanwhile, the agent has this in place of one of its attributes or methods."""
     attributes = vars(agent)
     own = attributes.get(name)
     attributes[name] = stand_in
     try:
         yield
     finally:
-        attributes[name] = own
         if own is None:
             del attributes[name]
+        else:
+            attributes[name] = own

@@ -1,49 +1,64 @@
-"""Calling an agent's `update` on moves, and keeping count of its loss."""
+"""Calling an agent's `update` on moves, and noting the loss of each call."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from snakekit.agent.base import losses_of
-from snakekit.speed.quick_calls import batch_norm_warning, quick_calls_of
+from snakekit.agent.base import BaseAgent, losses_of
+from snakekit.speed.quick_calls import batch_norm_warning
 from snakekit.speed.twin import run_twin
 from snakekit.system.console import UserError
 
 _TYPES = (np.float32, np.int32, np.float32, np.float32, np.float32)  # of the fields of a Batch
 
 
-def update_once(agent: Any, *move: object) -> None:
-    """Call `agent.update` on a batch of this one move: state, action, reward, next state, done, and any more."""
-    run_updates(agent, agent.update, [[field] for field in move])
-
-
-def update_in_batches(agent: Any, moves: Sequence[Any], batch_size: int) -> None:
-    """Call `agent.update` on the first `batch_size` moves, then on the next, and so on. The last may be fewer."""
-    run_updates(agent, agent.update, moves, batch_size)
-
-
-def run_updates(agent: object, update: Callable[..., object], moves: Sequence[Any], batch_size: int = 1) -> None:
-    fields = [*map(np.array, moves, _TYPES), *map(np.array, moves[len(_TYPES) :])]
-    losses = losses_of(agent)
-    learned = run_twin(agent, update, fields, batch_size, losses) if len(fields) == len(_TYPES) else 0
-    check_finite(losses.total, agent)
-    for start in range(learned, len(fields[0]), batch_size):
-        try:
-            record_loss(agent, update(*(field[start : start + batch_size] for field in fields)))
-        except (TypeError, RecursionError) as error:
-            if isinstance(error, TypeError) and error.__traceback__ and error.__traceback__.tb_next:
-                raise  # from inside the update
-            clash = f"{type(agent).__name__}.update clashes with DQNAgent.update, the learning rule."
-            raise UserError(f"{clash} Rename yours, or override train_short_memory and replay_new as well.") from None
-
-
 class DivergedError(UserError):
     """The numbers in the network are no longer finite."""
 
 
-def record_loss(agent: object, loss: Any) -> None:
+def update_once(agent: BaseAgent, *move: ArrayLike) -> None:
+    """Call `agent.update` on a batch of this one move: state, action, reward, next state, done, and any more."""
+    update_in_batches(agent, [np.array([field]) for field in move], batch_size=1)
+
+
+def update_in_batches(agent: BaseAgent, moves: Sequence[ArrayLike], batch_size: int) -> None:
+    """Call `agent.update` on the first `batch_size` moves, then on the next, and so on. The last may be fewer.
+
+    `moves` holds the states, the actions, the rewards, the next states, the dones, and any more that `update` takes.
+    It gets each as a NumPy array, and what it returns is the loss in learning.csv. While `update` is unedited and
+    COMPILE is on, a compiled copy of it does the same work in less time.
+    """
+    fields = [np.array(field, kind) for field, kind in zip(moves, _TYPES, strict=False)]
+    fields += [np.array(field) for field in moves[len(_TYPES) :]]
+    learned = 0
+    if len(fields) == len(_TYPES):
+        recorded = losses_of(agent).recorded
+        learned = run_twin(agent, fields, batch_size, recorded.add)
+        check_finite(recorded.total, agent)
+    for start in range(learned, len(fields[0]), batch_size):
+        batch = [field[start : start + batch_size] for field in fields]
+        record_loss(agent, _update(agent, batch))
+
+
+def _update(agent: BaseAgent, batch: list[np.ndarray]) -> object:
+    """A subclass may have an `update` that means something else. It then takes other arguments, or calls itself."""
+    try:
+        return agent.update(*batch)
+    except TypeError as error:
+        is_from_inside = error.__traceback__ and error.__traceback__.tb_next
+        if is_from_inside:
+            raise
+    except RecursionError:
+        pass
+    raise UserError(
+        f"{type(agent).__name__}.update clashes with DQNAgent.update, the learning rule. "
+        "Rename yours, or override train_short_memory and replay_new as well."
+    )
+
+
+def record_loss(agent: object, loss: object) -> None:
     """Count the loss of one update toward learning.csv. It may be what `train_on_batch` or `fit` returned."""
     if hasattr(loss, "history"):
         loss = loss.history.get("loss")
@@ -51,21 +66,19 @@ def record_loss(agent: object, loss: Any) -> None:
         loss = loss[0]
     if isinstance(loss, float | int) or hasattr(loss, "dtype"):
         mean = loss if type(loss) is float else float(np.asarray(loss).mean())
-        losses_of(agent).add(mean)
+        losses_of(agent).recorded.add(mean)
         check_finite(mean, agent)
 
 
 def take_mean_loss(agent: object) -> float | None:
-    """Since the last call: of the losses that were recorded, or else of the model's own training."""
-    recorded = losses_of(agent).take_mean()
-    quick = quick_calls_of(vars(agent).get("model"))
-    of_model = quick.losses.take_mean() if quick else None
-    mean = of_model if recorded is None else recorded
+    """The mean loss since the last call, or None without an update. One that is not finite is a DivergedError."""
+    mean = losses_of(agent).take_mean()
     check_finite(mean, agent)
     return mean
 
 
 def check_finite(number: float | None, agent: object) -> None:
+    """End the training if this loss or Q-value is NaN or infinite, since the network never recovers from that."""
     if number is not None and not math.isfinite(number):
         usual = "Lower LEARNING_RATE or the rewards, check any edit with `python -m snakelab check`, and start anew."
         advice = batch_norm_warning(getattr(agent, "model", None)) or usual

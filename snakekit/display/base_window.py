@@ -7,7 +7,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from snakekit.agent.game_view import GameView, Legend
+from snakekit.agent.game_view import GameView
+from snakekit.display.legend import Legend
 
 
 class BaseWindow:

@@ -8,7 +8,8 @@ from snakekit.agent.game_view import Cell, GameView
 from snakekit.display import paint
 from snakekit.display.paint import BACKGROUND, FAINT, GOLD, GREEN, OFF, RED, TEXT, pygame, rendered, write
 from snakekit.display.panel import draw_panel
-from snakekit.display.scene import Overview, Scene, walls_of
+from snakekit.display.scene import Overview, Scene
+from snakekit.display.walls import walls_of
 from snakekit.system.console import UserError
 
 SIZE = (1020, 700)

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from snakekit.agent.game_view import is_softmax, names_of
+from snakekit.agent.state import names_of
+from snakekit.display.legend import is_softmax
 from snakekit.display.paint import BACKGROUND, BLUE, CARD, FAINT, GOLD, GREEN, OFF, RED, TEAL, TEXT, TILE, pygame, write
 from snakekit.display.scene import Overview, Scene, Update
 

@@ -15,12 +15,15 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from snakekit.agent.game_view import GameView, Legend
+from snakekit.agent.game_copies import snapshot
+from snakekit.agent.game_view import GameView
 from snakekit.display.base_window import BaseWindow
 from snakekit.display.drawing import SIZE, draw_scene
+from snakekit.display.legend import Legend
 from snakekit.display.paint import pygame, write
-from snakekit.display.scene import Overview, Scene, Update, snapshot, walls_of
-from snakekit.system.console import StopRequest
+from snakekit.display.scene import Overview, Scene, Update
+from snakekit.display.walls import walls_of
+from snakekit.system.stopping import StopRequest
 
 FRAME_SECONDS = 1 / 60
 _MOST_TIME_DRAWING = 0.1  # of all time, when the moves cannot keep up with the speed

@@ -15,11 +15,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from snakekit.run.scores import LEARNING_FILE, SCORES_FILE, GameTable
-from snakekit.settings.checked import BEFORE_THEY_EXISTED, Checked, flag_of, show
+from snakekit.settings.checked import Checked, flag_of, show
 from snakekit.storage import files
 from snakekit.storage.agent_files import AGENT_FILE
 from snakekit.storage.checkpoint import CHECKPOINT_FILE, checkpoint_content, read_checkpoint
-from snakekit.system.console import StopRequest, UserError, command_line, python_command, require_packages, say
+from snakekit.system.console import UserError, command_line, python_command, require_packages, say
+from snakekit.system.stopping import StopRequest
 from snakekit.user_code.source import CODE_FOLDER
 
 MAY_CHANGE_ON_RESUME = ("games", "display", "speed", "compile")
@@ -53,7 +54,7 @@ class RunFolder:
             self._check_facts()
 
     def _check_facts(self) -> None:
-        trained_with = BEFORE_THEY_EXISTED | self._facts["settings"]
+        trained_with = self._facts["settings"]
         for name, value in self._fixed_settings.items():
             if trained_with.get(name, value) != value:
                 clash = f"says {name} is {value}, but the checkpoint was trained with {trained_with[name]}"

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from numpy.typing import ArrayLike
 
 from snakekit.agent.base import BaseAgent
-from snakekit.agent.game_view import GameView, legend_of
+from snakekit.agent.game_view import GameView
 from snakekit.display.base_window import BaseWindow
+from snakekit.display.legend import legend_of
 from snakekit.speed.quick_calls import quick_calls_of
 from snakekit.system.console import say
 from snakekit.user_code.variants import WithVariant

@@ -11,14 +11,11 @@ from snakekit.user_code.saved_agent import SavedAgent
 from snakekit.user_code.variants import S, WithVariant
 
 _FIRST_SHARE = 0.001  # of the learning rate
-_USUAL_WARM_UP = 100  # games
 
 
 def with_starting_agent(settings: S) -> S:
     if not settings.weights:
         return settings
-    if settings.warm_up_games is None:
-        settings = settings.but(warm_up_games=_USUAL_WARM_UP)
     saved = SavedAgent(str(settings.weights))
     if saved.attributes:
         from_file = {name: saved.trained_with[name] for name in ("hidden_layers", "output_activation")}

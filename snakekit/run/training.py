@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from snakekit.agent.base import BaseAgent
-from snakekit.agent.game_view import legend_of, names_of
+from snakekit.agent.state import names_of
 from snakekit.agent.updates import check_finite, take_mean_loss
 from snakekit.display.base_window import BaseWindow, has_screen
-from snakekit.run import scores
+from snakekit.display.legend import legend_of
+from snakekit.run import summary
 from snakekit.run.folder import RunFolder, digest, open_folder, say_goodbye
 from snakekit.run.onlooker import Onlooker
 from snakekit.run.scores import LEARNING_FILE, SCORES_FILE, GameRecord, GameTable, LearningRecord, TensorBoard
@@ -25,7 +26,8 @@ from snakekit.speed.backend import load_tensorflow_for_good
 from snakekit.speed.internals import processor_features
 from snakekit.storage.agent_files import find_agent_file, why_unloadable
 from snakekit.storage.files import write_atomically
-from snakekit.system.console import StopRequest, UserError, say
+from snakekit.system.console import UserError, say
+from snakekit.system.stopping import StopRequest
 from snakekit.user_code.saved_agent import AgentFile
 from snakekit.user_code.source import write_copy
 from snakekit.user_code.variants import WithVariant
@@ -42,7 +44,7 @@ def open_run(kind: type[WithVariant], new_agent: Callable, arguments: Sequence[s
         folder, stop = stack.enter_context(open_folder(flags, settings, SETTINGS_FILE, about))
         if flags.resume:
             _announce_resume(settings, len(folder.history.get("records", [])), settings.given_in(flags))
-        say(describe(scores.settings_that_apply(settings)))
+        say(describe(summary.settings_that_apply(settings)))
         say(f"Saving to {folder.path}. Loading TensorFlow...")
         if _is_the_program():
             load_tensorflow_for_good()
@@ -126,7 +128,7 @@ class Run:
             self._board.add([record, learned])
         if self._folder.is_save_due or self._onlooker.is_slow:
             self.save()
-        scores.say_progress(self._records, self.settings.games)
+        summary.say_progress(self._records, self.settings.games)
 
     def save(self) -> None:
         self._folder.save(self._agent_file.state.to_save(), self._agent_file.content)
@@ -138,14 +140,14 @@ class Run:
         if _is_the_program():
             gc.freeze()  # or Python searches Matplotlib's objects for garbage as it exits
         if self._records:
-            plot_run([record.score for record in self._records], scores.settings_that_apply(self.settings), self.curve)
+            plot_run([record.score for record in self._records], summary.settings_that_apply(self.settings), self.curve)
         if self._learning:  # the oldest runs have none
             plot_learning(self._learning, legend_of(self.agent).are_probabilities, self._folder.path / "learning.png")
         self._folder.note_files()
-        scores.say_scores(self._records, self.agent, self.settings, can_be_probed=bool(self._agent_file.states))
+        summary.say_scores(self._records, self.agent, self.settings, can_be_probed=bool(self._agent_file.states))
         self.say_goodbye()
         if self.games_finished >= self.settings.games:  # else the command that resumes is the one to paste
-            scores.say_next_commands(self._folder.path, self.settings)
+            summary.say_next_commands(self._folder.path, self.settings)
 
     def say_goodbye(self) -> None:
         games = self.settings.games

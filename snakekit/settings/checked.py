@@ -14,10 +14,10 @@ from typing import Any, ClassVar, Self, get_type_hints
 
 from snakekit.settings.limits import Limits
 from snakekit.storage.files import from_json, read_json, read_text, write_json
+from snakekit.storage.migrations import upgraded_settings
 from snakekit.system.console import UserError, say
 
 SETTINGS_FILE = "settings.json"
-BEFORE_THEY_EXISTED: dict[str, object] = {}  # what a setting is in a run that was saved without it; compat/ fills it
 
 
 def setting(default: Any, **bounds: float) -> Any:
@@ -104,7 +104,7 @@ class Checked:
     @classmethod
     def load(cls, path: Path) -> Self:
         """The settings of a saved run. One that the scripts have gained since then takes its default."""
-        values = {name: value for name, value in BEFORE_THEY_EXISTED.items() if name in cls.names()} | read_json(path)
+        values = upgraded_settings(read_json(path))
         kind = cls.for_saved(values, path)
         settings = kind(**kind._checked(values, path))
         for name in kind.names():
@@ -125,7 +125,7 @@ class Checked:
         if not isinstance(values, dict):
             raise UserError(f'{path} must hold names with values, such as {{"gamma": 0.5}}.')
         if "format_version" in values:
-            values = BEFORE_THEY_EXISTED | from_json(json.dumps(values), path)
+            values = upgraded_settings(from_json(json.dumps(values), path))
         values = {name.lower().replace("-", "_"): value for name, value in values.items()}
         return cls.for_saved(values, path)._checked(values, path)
 

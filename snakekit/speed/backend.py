@@ -5,15 +5,12 @@ import functools
 import gc
 import importlib
 import os
-import random
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 from unittest import mock
 
-import numpy as np
-
-from snakekit.speed.internals import CPU, set_seed_source
+from snakekit.speed.internals import CPU
 from snakekit.system.console import UserError, require_packages
 from snakekit.system.installation import advice_for_broken_tensorflow
 
@@ -72,13 +69,6 @@ def load_tensorflow_for_good() -> None:
         for name in unused:
             del sys.modules[name]
         gc.enable()
-
-
-def seed_keras(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed)
-    keras.utils.set_random_seed(seed)
-    set_seed_source(random.Random(seed))  # or it is Python's global generator, from which Dask's threads draw too
 
 
 def is_keras(thing: object, kind: str) -> bool:

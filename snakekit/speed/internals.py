@@ -95,14 +95,5 @@ def keep_random_numbers() -> None:
                     user._update_input([given is numbers for given in user.inputs].index(True), kept)
 
 
-def is_gradient_recorded() -> bool:
-    """In doubt, yes."""
-    with contextlib.suppress(ImportError):
-        from tensorflow.python.eager.record import could_possibly_record
-
-        return could_possibly_record()
-    return True
-
-
 def processor_features() -> object:
     return getattr(sys.modules.get("numpy._core._multiarray_umath"), "__cpu_features__", None)

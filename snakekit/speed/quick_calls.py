@@ -20,21 +20,6 @@ _KERAS_BATCH_SIZE = 32
 _SILENT = (0, "auto")  # values of `verbose`. A bar for each move would bury the scores, so it takes a 1 or a 2
 
 
-class Losses:
-    total = 0.0
-    updates = 0
-
-    def add(self, mean: float, updates: int = 1) -> None:
-        self.total += mean * updates
-        self.updates += updates
-
-    def take_mean(self) -> float | None:
-        mean = self.total / self.updates if self.updates else None
-        self.total = 0.0
-        self.updates = 0
-        return mean
-
-
 class _NotCoveredError(Exception):
     """Why a call goes to Keras."""
 
@@ -55,7 +40,8 @@ def _or_keras(quick: Callable[..., Any]) -> Callable[..., Any]:
 class QuickCalls:
     def __init__(self, model: "keras.Model", batch_size: int) -> None:
         self.graphs = ModelGraphs(model)
-        self.losses = Losses()
+        self.report_loss: Callable[[float], None] = lambda loss: None  # the agent's, for learning.csv
+        self.trainings = 0  # calls of `train_on_batch`, and epochs of `fit`
         self.slow_call = ""  # the last that was not compiled, and why
         self.usual_sizes = {1, 32, 64, 128, batch_size}  # XLA compiles for each size, so one plain graph has the rest
         self._model = model
@@ -80,7 +66,7 @@ class QuickCalls:
     ) -> object:
         _refuse_options(0, more, named)
         results = self._train("train", _arrays(x, y, sample_weight))
-        self.losses.add(float(results[0]))
+        self._report(float(results[0]))
         results = list(map(_as_float, results)) if _keras_gives_floats() else results
         return results if len(results) > 1 else results[0]
 
@@ -110,7 +96,7 @@ class QuickCalls:
                 data = [array[order] for array in data]
             for rows in batches:
                 results = self._train("train on" if rows.start else "train", [array[rows] for array in data])
-            self.losses.add(float(results[0]))
+            self._report(float(results[0]))
             for name, result in zip(self._metrics, results, strict=True):
                 history.history.setdefault(name, []).append(_as_float(result))
         if epochs and self._model.optimizer.use_ema:
@@ -128,6 +114,10 @@ class QuickCalls:
             self._has_warned = True
             if warning := batch_norm_warning(model):
                 say(f"Warning: {warning}")
+
+    def _report(self, loss: float) -> None:
+        self.trainings += 1
+        self.report_loss(loss)
 
     def _train(self, step: str, arrays: list[np.ndarray]) -> list[np.ndarray]:
         self.get_ready_to_train(len(arrays[0]))

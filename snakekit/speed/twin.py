@@ -11,7 +11,7 @@ import numpy as np
 from snakekit.speed import internals
 from snakekit.speed.backend import keras, tf
 from snakekit.speed.graph import Graph
-from snakekit.speed.quick_calls import Losses, quick_calls_of
+from snakekit.speed.quick_calls import quick_calls_of
 
 Array = np.ndarray
 _ACTIONS = (0, 1, 2)
@@ -38,8 +38,9 @@ def _instructions(code: CodeType, docstring: str | None) -> object:
     return code.co_code, code.co_names, [value for value in code.co_consts if value != docstring]
 
 
-def run_twin(agent: Any, update: Callable[..., object], moves: Sequence[Array], size: int, losses: Losses) -> int:
+def run_twin(agent: Any, moves: Sequence[Array], size: int, report_loss: Callable[[float, int], None]) -> int:
     """Learn from the whole batches among the moves, and return how many moves that was. In any doubt, from none."""
+    update = agent.update
     gamma = vars(agent).get("gamma")
     is_own_method = getattr(update, "__self__", None) is agent
     if not (is_own_method and is_shipped_rule(update) and agent.settings.compile and _are_usual(*moves)):
@@ -63,7 +64,7 @@ def run_twin(agent: Any, update: Callable[..., object], moves: Sequence[Array], 
         taken = min(room, count - start)
         table[0, :2] = taken // size, gamma
         table[1 : 1 + taken] = rows[start : start + taken]
-        losses.add(float(graph(table)[0]), taken // size)
+        report_loss(float(graph(table)[0]), taken // size)
     quick.graphs.count_updates(count // size)
     return count
 

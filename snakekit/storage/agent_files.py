@@ -15,11 +15,13 @@ from unittest import mock
 import numpy as np
 from numpy.typing import ArrayLike
 
-from snakekit.agent.game_view import ACTIONS, names_of
+from snakekit.agent.game_view import ACTIONS
+from snakekit.agent.state import names_of
 from snakekit.speed.backend import keras
 from snakekit.speed.internals import layers_in, seed_source
 from snakekit.storage.files import TooLargeError, from_json, read_bytes, read_members, refuse_zip, to_json
 from snakekit.storage.hdf5_weights import Config, KerasFile, NeedsCodeError, UnfitError
+from snakekit.storage.migrations import upgraded_settings
 from snakekit.storage.model_config import checked_for_play, entries_in, make_portable, restore_repeated_layers
 from snakekit.storage.network import IDLE_IN_PLAY, DenseStack, KerasNetwork, Network, computes_the_same, plain_stack
 from snakekit.system.console import UserError, say
@@ -109,6 +111,8 @@ def read_about(path: Path) -> tuple[dict[str, Any], bytes]:
     except ValueError:  # read_network says what is wrong
         members = {}
     about = from_json(members[_ABOUT], path) if _ABOUT in members else {}
+    if "settings" in about:
+        about["settings"] = upgraded_settings(about["settings"])
     return about, members.get(_ATTRIBUTES, b"")
 
 

@@ -16,7 +16,7 @@ from snakekit.speed.quick_calls import quick_calls_of
 from snakekit.storage.checkpoint import restore_state
 from snakekit.storage.model_config import entries_in
 
-NOT_STATE = {"_settings", "_mean_loss"}  # made again from the rest
+_NOT_STATE = {"_settings", "_loss_counts"}  # made again from the rest
 _COMPILE_MODULES = ("keras.optimizers", "keras.optimizers.schedules", "keras.losses", "keras.metrics")
 
 
@@ -79,7 +79,7 @@ class AgentState:
     def attributes(self, but: Collection[str] = ()) -> dict[str, object]:
         now = vars(self._agent)
         unchanged = {name for name, value in now.items() if _is_constant(value) and (name, value) in self._constants}
-        return {name: value for name, value in now.items() if name not in {*NOT_STATE, *unchanged, *but}}
+        return {name: value for name, value in now.items() if name not in {*_NOT_STATE, *unchanged, *but}}
 
     def _present_settings(self) -> dict[str, object]:
         return self._agent.settings.values() if "_settings" in vars(self._agent) else {}

@@ -8,7 +8,7 @@ import json
 import random
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path, PurePath
 from types import ModuleType
 from typing import Any
@@ -20,13 +20,13 @@ from snakekit.agent.memory import Memory
 from snakekit.speed.backend import keras, tf
 from snakekit.speed.internals import layers_in, variables_trained_by
 from snakekit.storage.files import from_json, read_bytes, read_members, to_json
+from snakekit.storage.migrations import upgraded_checkpoint
 from snakekit.storage.model_config import checked_for_play
 from snakekit.system.console import UserError
 
 Node = dict[str, Any]
 
 CHECKPOINT_FILE = "checkpoint.npz"
-UPGRADES: list[Callable] = []  # from the facts and arrays of an earlier format to today's facts; compat/ fills it
 _MOST_BYTES = 16_000_000_000
 _CONTAINERS = (list, tuple, set, frozenset, collections.deque)
 _MAPPINGS = (collections.Counter, collections.OrderedDict, collections.defaultdict, dict)
@@ -50,10 +50,7 @@ def read_checkpoint(path: Path, content: bytes | None = None) -> tuple[dict[str,
         text = arrays.pop("facts").tobytes()
     except (ValueError, KeyError, EOFError):
         raise UserError(f"{path} is damaged. Restore it from a copy, or delete it and resume to start over.") from None
-    facts = from_json(text, path)
-    for upgrade in UPGRADES:
-        facts = upgrade(facts, arrays)
-    return facts, arrays
+    return upgraded_checkpoint(from_json(text, path), arrays), arrays
 
 
 def restore_state(

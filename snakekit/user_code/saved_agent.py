@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from snakekit.agent.base import BaseAgent
-from snakekit.agent.game_view import legend_of, names_of
+from snakekit.agent.state import names_of
+from snakekit.display.legend import legend_of
 from snakekit.storage import agent_files
 from snakekit.storage.agent_state import AgentState, put_numbers
 from snakekit.storage.checkpoint import checkpoint_content, read_checkpoint
@@ -84,6 +85,12 @@ class SavedAgent:
         return settings.but(**{name: self.trained_with[name] for name in sides})
 
     def is_another_game(self, settings: WithVariant) -> bool:
+        """Whether the game is seen to go otherwise than in training, on a board of that size."""
+        if "game" not in self.about:  # format 2 tells only of the dangers in some positions
+            now = probes.states_in_positions(lambda _: [], self.on_trained_board(settings))
+            return any(
+                then[0] != dangers for then, (dangers, _) in zip(self.about.get("probes", ()), now, strict=False)
+            )
         trial, again = (probes.trial_of_game(self.on_trained_board(settings)) for _ in range(2))
         return trial != self.about["game"] and trial == again  # unseeded chance proves nothing
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeVar, get_a
 import numpy as np
 
 from snakekit.agent.base import BaseAgent
-from snakekit.agent.game_view import with_only_settings
+from snakekit.agent.only_settings import with_only_settings
 from snakekit.settings.checked import Checked, setting
 from snakekit.system.console import Parser, UserError, command_line
 from snakekit.user_code import source

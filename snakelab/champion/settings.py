@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from snakekit.agent.game_view import ELEVEN_BITS
+from snakekit.agent.state import ELEVEN_BITS
 from snakekit.settings.checked import Checked, setting
 
 MINUTES = 10  # minutes to train for

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from snakeClass import Game
-from snakekit.speed.backend import keras, seed_keras, tf
+from snakekit.agent.seeding import seed_keras
+from snakekit.speed.backend import keras, tf
 from snakekit.speed.graph import Graph
 from snakelab.champion import arena
 from snakelab.champion.senses import pace, sense

@@ -6,7 +6,7 @@ import numpy as np
 
 from snakekit import ACTIONS
 from snakekit.agent.base import standing_in
-from snakekit.agent.game_view import is_softmax
+from snakekit.display.legend import is_softmax
 from snakekit.user_code.loading import place_of
 from snakelab.checks import networks
 from snakelab.checks.findings import Finding, fault, not_checked, note, tick

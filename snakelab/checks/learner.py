@@ -7,7 +7,7 @@ import numpy as np
 
 from snakeClass import Settings
 from snakekit import BaseAgent
-from snakekit.agent.game_view import is_softmax
+from snakekit.display.legend import is_softmax
 from snakekit.speed.backend import NeedsTensorFlow, load_tensorflow
 from snakekit.user_code.probes import check_three_actions
 from snakelab.checks import networks

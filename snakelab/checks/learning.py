@@ -10,8 +10,9 @@ import numpy as np
 
 from DQN import DQNAgent
 from snakekit import Checked, Memory
+from snakekit.agent.losses import Losses
 from snakekit.agent.updates import DivergedError
-from snakekit.speed.quick_calls import Losses, batch_norm_warning
+from snakekit.speed.quick_calls import batch_norm_warning
 from snakekit.user_code.loading import place_of
 from snakelab.checks import rules, world
 from snakelab.checks.findings import Finding, fault, not_checked, note, tick

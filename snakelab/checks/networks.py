@@ -11,7 +11,7 @@ from unittest import mock
 import numpy as np
 
 from snakekit import BaseAgent, keras, tf
-from snakekit.agent.game_view import is_softmax
+from snakekit.display.legend import is_softmax
 from snakekit.speed.backend import is_keras
 from snakekit.speed.internals import layers_in
 from snakekit.speed.quick_calls import quick_calls_of
@@ -54,7 +54,7 @@ def has_own_gradients(agent: BaseAgent) -> bool:
     models = parts_of(agent, "Model")
     if any(type(model).train_step is not keras.Model.train_step for model in models):
         return True
-    through_keras = sum(quick.losses.updates for quick in map(quick_calls_of, models) if quick)
+    through_keras = sum(quick.trainings for quick in map(quick_calls_of, models) if quick)
     updates = sum(optimizer.iterations.numpy() for optimizer in parts_of(agent, "Optimizer"))
     return updates > through_keras
 

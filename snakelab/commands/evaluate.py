@@ -6,7 +6,6 @@ import math
 from typing import Any
 
 from snakeClass import Settings
-from snakekit.display.tables import console_table
 from snakekit.storage.files import expand_wildcards
 from snakekit.system.console import UserError, say
 from snakekit.user_code.loading import where
@@ -14,6 +13,7 @@ from snakelab.players.base import BOARD
 from snakelab.players.choosing import player, settings_for
 from snakelab.players.intervals import mean_of, paired_lead
 from snakelab.players.measure import Outcome, numbered_game, play_games, summarise
+from snakelab.reports.tables import console_table
 
 
 def run(flags: argparse.Namespace) -> None:

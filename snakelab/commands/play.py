@@ -11,7 +11,8 @@ from snakekit.display.drawing import SIZE_WITHOUT_PANEL, draw_scene
 from snakekit.display.paint import pygame
 from snakekit.display.scene import Overview, Scene
 from snakekit.display.window import FRAME_SECONDS, Display
-from snakekit.system.console import StopRequest, UserError, say
+from snakekit.system.console import UserError, say
+from snakekit.system.stopping import StopRequest
 from snakelab.players.choosing import settings_for
 from snakelab.players.measure import numbered_game
 

@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 from snakekit.display.plots import add_legend, draw_games, figure_saved_as, look_of, rolling_words, set_game_axes
 from snakekit.run.scores import LATE_GAMES, SCORES_FILE
-from snakekit.settings.checked import BEFORE_THEY_EXISTED, SETTINGS_FILE, describe
+from snakekit.settings.checked import SETTINGS_FILE, describe
 from snakekit.storage.files import check_new_file, expand_wildcards, read_json
-from snakekit.storage.score_files import GAMES_FILE, STUDY_FILE, NoScoresError, read_runs, read_study
+from snakekit.storage.migrations import upgraded_settings
 from snakekit.system.console import UserError, say
 from snakekit.user_code.source import fingerprint, read_copy
 from snakelab.champion.settings import CHAMPION_FILE
+from snakelab.reports.score_files import NoScoresError, read_runs
+from snakelab.reports.study_games import GAMES_FILE, STUDY_FILE, read_study
 from snakelab.studies.figures import draw_mean, mean_words
 
 _MOST_CURVES = 20
@@ -108,7 +110,7 @@ def _labels(curves: Sequence[Curve]) -> list[str]:
 
 def labels_of(runs: Sequence[Path]) -> list[str]:
     saved = {run: _folder_of(run) / SETTINGS_FILE for run in runs}
-    settings = {run: BEFORE_THEY_EXISTED | read_json(file) for run, file in saved.items() if file.is_file()}
+    settings = {run: upgraded_settings(read_json(file)) for run, file in saved.items() if file.is_file()}
     code = {run: fingerprint(files, settings[run]) for run in settings if (files := read_copy(_folder_of(run)))}
     has_variants = len({values["variant"] for values in settings.values()}) > 1
 

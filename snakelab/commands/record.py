@@ -7,10 +7,11 @@ import numpy as np
 from PIL import GifImagePlugin, Image
 
 from snakeClass import Settings
-from snakekit.agent.game_view import Legend
+from snakekit.agent.game_copies import snapshot
 from snakekit.display.drawing import BOARD_AREA, SIZE, draw_scene, things_of
+from snakekit.display.legend import Legend
 from snakekit.display.paint import pygame
-from snakekit.display.scene import Overview, Scene, snapshot
+from snakekit.display.scene import Overview, Scene
 from snakekit.storage.files import check_new_file, write_atomically
 from snakekit.system.console import UserError, say
 from snakelab.players.base import Agent

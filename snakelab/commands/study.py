@@ -10,11 +10,12 @@ from typing import Any
 
 import snakeClass
 from snakeClass import Settings
-from snakekit.run.scores import settings_that_apply
 from snakekit.run.starting_agent import with_starting_agent
+from snakekit.run.summary import settings_that_apply
 from snakekit.settings.checked import SETTINGS_FILE, describe, flag_of
 from snakekit.storage.files import refuse_zip
-from snakekit.system.console import StopRequest, UserError, require_packages, say
+from snakekit.system.console import UserError, require_packages, say
+from snakekit.system.stopping import StopRequest
 from snakelab.studies import designs
 from snakelab.studies.designs import Arm
 from snakelab.studies.folder import StudyFolder

@@ -5,7 +5,8 @@ import contextlib
 
 from snakekit.display.base_window import has_screen
 from snakekit.display.window import WatchWindow
-from snakekit.system.console import StopRequest, UserError, say
+from snakekit.system.console import UserError, say
+from snakekit.system.stopping import StopRequest
 from snakelab.players.choosing import player, settings_for
 from snakelab.players.measure import moves, numbered_game
 

@@ -12,8 +12,7 @@ from statistics import fmean
 from typing import Any
 
 from snakeClass import Game, Settings
-from snakekit.display.scene import private_copy
-from snakekit.display.tables import console_table
+from snakekit.agent.game_copies import private_copy
 from snakekit.system.console import UserError, say_aside
 from snakelab.checks.findings import Finding
 from snakelab.checks.process import count_only, error_for, progress, received, started
@@ -24,6 +23,7 @@ from snakelab.players.choosing import load_agent
 from snakelab.players.files import FilePlayer
 from snakelab.players.intervals import mean_of, paired_lead
 from snakelab.players.measure import numbered_game, play_games
+from snakelab.reports.tables import console_table
 
 SECONDS_FOR_A_GAME = 2  # of processor time
 BASELINES = ("greedy", "best-11-bits", "features", "champion")

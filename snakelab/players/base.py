@@ -10,7 +10,8 @@ import numpy as np
 
 from DQN import DQNAgent
 from snakeClass import Game, Settings
-from snakekit.agent.game_view import ACTIONS, STRAIGHT, Legend
+from snakekit.agent.game_view import ACTIONS, STRAIGHT
+from snakekit.display.legend import Legend
 
 BOARD = ("board_width", "board_height", "grow_share", "grow_limit")
 

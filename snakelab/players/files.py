@@ -12,8 +12,8 @@ import numpy as np
 
 from snakeClass import Game
 from snakekit import ACTIONS, BaseAgent
+from snakekit.agent.game_copies import private_copy
 from snakekit.display.base_window import has_screen
-from snakekit.display.scene import private_copy
 from snakekit.settings.checked import flag_of
 from snakekit.system.console import UserError, python_command
 from snakekit.user_code.loading import OwnModules, classes_defined_in, place_of, run_file, where

@@ -8,7 +8,7 @@ import numpy as np
 
 from snakeClass import Game, Settings, new_agent
 from snakekit.agent.base import BaseAgent, standing_in
-from snakekit.agent.game_view import Legend, legend_of
+from snakekit.display.legend import Legend, legend_of
 from snakekit.storage.agent_files import NeedsCodeError, check_fits_get_state, read_network
 from snakekit.storage.network import Network
 from snakekit.system.console import UserError

@@ -13,8 +13,8 @@ from snakeClass import Settings
 from snakekit.settings.checked import SETTINGS_FILE, show
 from snakekit.storage import files
 from snakekit.storage.agent_files import AGENT_FILE
-from snakekit.storage.score_files import GAMES_FILE, STUDY_FILE
 from snakekit.system.console import UserError, say
+from snakelab.reports.study_games import GAMES_FILE, STUDY_FILE
 from snakelab.studies import job
 from snakelab.studies.designs import in_common
 from snakelab.studies.job import Result

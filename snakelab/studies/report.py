@@ -12,13 +12,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from snakekit.display.plots import figure_saved_as
-from snakekit.display.tables import as_text, markdown_table, plain
 from snakekit.run.scores import LATE_GAMES
 from snakekit.settings.checked import describe
 from snakekit.storage.files import write_atomically
-from snakekit.storage.score_files import GAMES_FILE
 from snakekit.system.console import UserError, python_command, say
 from snakelab.players.intervals import ENOUGH_RUNS, mean_of, mean_text
+from snakelab.reports.study_games import GAMES_FILE
+from snakelab.reports.tables import as_text, markdown_table, plain
 from snakelab.studies import figures
 from snakelab.studies.designs import in_common
 from snakelab.studies.job import GREEDY_GAMES

@@ -11,9 +11,11 @@ from statistics import fmean
 import pandas as pd
 from tqdm import tqdm
 
-from snakekit.run.scores import LATE_GAMES, settings_that_apply
+from snakekit.run.scores import LATE_GAMES
+from snakekit.run.summary import settings_that_apply
 from snakekit.settings.checked import show
-from snakekit.system.console import StopRequest, Unbreakable, UserError, say
+from snakekit.system.console import Unbreakable, UserError, say
+from snakekit.system.stopping import StopRequest
 from snakekit.user_code.loading import where
 from snakelab.studies.designs import NEVER_VARIED, Arm
 from snakelab.studies.folder import StudyFolder

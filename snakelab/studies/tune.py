@@ -10,7 +10,7 @@ import seaborn as sns
 
 from DQN import AgentSettings
 from snakeClass import Settings
-from snakekit.run.scores import settings_that_apply
+from snakekit.run.summary import settings_that_apply
 from snakekit.settings.checked import SETTINGS_FILE, show
 from snakekit.storage.agent_files import AGENT_FILE
 from snakekit.storage.files import write_atomically

@@ -57,7 +57,7 @@ def probe(value, **changes):
 
 @pytest.mark.parametrize("compile", [True, False])
 def test_the_twin_stands_in_for_the_shipped_update_unless_it_is_turned_off(compile):
-    assert quick_calls_of(taught(made(compile=compile), 3).model).losses.updates == (0 if compile else 3)
+    assert quick_calls_of(taught(made(compile=compile), 3).model).trainings == (0 if compile else 3)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_schedule_over_the_rate_is_each_agents_own():
         def __init__(self, *arguments):
             super().__init__(*arguments)
             schedule = keras.optimizers.schedules.ExponentialDecay(self.settings.learning_rate, 10_000, 0.9)
-            self.optimizer = keras.optimizers.Adam(schedule)
+            self.model.compile(keras.optimizers.Adam(schedule), "mse")
 
     for rate in (0.01, 0.0001):
         agent = made(Scheduled, learning_rate=rate)
@@ -186,10 +186,10 @@ def test_a_target_network_made_last_and_copied_inside_the_update():
             if self.updates % 100 == 0:
                 self.target_model.set_weights(self.model.get_weights())
                 self.copies += 1
-            wanted = self.predict(state).numpy()
-            best = np.argmax(self.predict(next_state))
+            wanted = self.model.predict_on_batch(state)
+            best = np.argmax(self.model.predict_on_batch(next_state))
             wanted[0, action] = reward if done else reward + self.gamma * self.target_model(next_state)[0, best]
-            return self.gradient_step(state, wanted)
+            return self.model.train_on_batch(state, wanted)
 
     agent = taught(made(WithTarget), 658, done=True)
     assert (agent.updates, agent.copies) == (658, 6)
@@ -219,7 +219,8 @@ def test_the_rate_and_gamma_can_be_set_at_any_time(through_settings):
         agent.settings = agent.settings.but(learning_rate=0.02, gamma=0.5)
     else:
         agent.learning_rate, agent.gamma = 0.02, 0.5
-    assert (agent.learning_rate, agent.gamma, float(agent.optimizer.learning_rate)) == (0.02, 0.5, np.float32(0.02))
+    assert (agent.learning_rate, agent.gamma) == (0.02, 0.5)
+    assert float(agent.model.optimizer.learning_rate) == np.float32(0.02)
     assert taught(agent, 500, reward=4).q_values(STATE)[1] == pytest.approx(8, abs=0.3)
 
 
@@ -268,20 +269,19 @@ def test_running_functions_eagerly_turns_all_compiling_off():
     assert seen == [True] * 6
 
 
-def test_gradients_pass_through_predict_and_keras_own_training_works():
+def test_a_gradient_tape_and_keras_own_training_both_work():
     class OwnTape(DQNAgent):
         def update(self, state, action, reward, next_state, done):
             with tf.GradientTape() as tape:
-                loss = tf.square(self.predict(state)[0, int(action[0])] - reward[0])
-            self.optimizer.apply(tape.gradient(loss, self.model.trainable_variables), self.model.trainable_variables)
+                loss = tf.square(self.model(state)[0, int(action[0])] - reward[0])
+            weights = self.model.trainable_variables
+            self.model.optimizer.apply(tape.gradient(loss, weights), weights)
 
     class OnBatch(DQNAgent):
         def update(self, state, action, reward, next_state, done):
             return self.model.train_on_batch(state, reward[:, None] * tf.ones((1, 3)))
 
-    on_batch = made(OnBatch)
-    on_batch.model.compile(on_batch.optimizer, "mse")
-    for agent in (made(OwnTape), on_batch):
+    for agent in (made(OwnTape), made(OnBatch)):
         assert taught(agent, 25).q_values(STATE)[1] > made().q_values(STATE)[1] + 1
 
 
@@ -418,35 +418,34 @@ def test_a_class_of_ones_own_trains_with_or_without_ours():
         assert sum(record.steps for record in train(agent, SMALL)) == agent.moves > 0
 
 
-def test_an_old_subclass_with_another_meaning_for_a_name_works_or_is_told(capsys):
+def test_a_subclass_with_another_meaning_for_a_name_works_or_is_told(capsys):
     class OwnPredict(DQNAgent):
         def predict(self, state):
             return int(np.argmax(self.q_values(state)))
 
     np.testing.assert_allclose(weights_of(taught(made(OwnPredict))), weights_of(taught(made())), atol=1e-5)
-    assert "OwnPredict.predict gives no Q-values" in capsys.readouterr().out
     with pytest.raises(ValueError, match=r"Edited\.update clashes with"):
         taught(with_update(lambda self: None))
     made(type("Edited", (DQNAgent,), {"gamma": 0.3}))
     assert "a `gamma` of its own" in capsys.readouterr().out
 
 
-def test_an_update_in_tf_operations_still_works_and_follows_its_numbers():
-    @kit.compiled
+def test_an_update_in_tf_operations_learns_as_ours():
     def update(self, state, action, reward, next_state, done):
-        best_next = tf.reduce_max(self.predict(next_state), axis=1, keepdims=True)
+        best_next = tf.reduce_max(self.model.predict_on_batch(next_state), axis=1, keepdims=True)
         target = reward[:, None] + self.gamma * (1 - done[:, None]) * best_next
-        return self.gradient_step(state, tf.where(action[:, None] == kit.ACTIONS, target, self.predict(state)))
+        wanted = tf.where(action[:, None] == kit.ACTIONS, target, self.model.predict_on_batch(state))
+        return self.model.train_on_batch(state, wanted)
 
     agents = [with_update(update), made()]
     for agent in agents:
         taught(agent, 3).gamma = 0.1
-        agent.learner.run_one(agent.update, STATE, 1, -5, STATE, False)
+        kit.update_once(agent, STATE, 1, -5, STATE, False)
     np.testing.assert_allclose(*map(weights_of, agents), atol=1e-5)
 
 
-def test_a_program_that_names_weights_gets_no_warm_up_unasked():
+def test_a_program_that_names_weights_gets_the_same_warm_up_as_the_script():
     settings = Settings(weights="reference", games=1, board_width=6, board_height=6, replay_samples=0, seed=0)
     agent = new_agent(settings)
     list(train(agent, settings))
-    assert agent.learning_rate == settings.learning_rate
+    assert agent.learning_rate == pytest.approx(settings.learning_rate / 1000)

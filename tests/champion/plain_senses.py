@@ -6,7 +6,8 @@ import math
 from collections import deque
 
 from DQN import DQNAgent
-from snakekit.agent.game_view import ACTIONS, LEFT, RIGHT, names_of
+from snakekit.agent.game_view import ACTIONS, LEFT, RIGHT
+from snakekit.agent.state import names_of
 
 last_cell = functools.cache(max)
 

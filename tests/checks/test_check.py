@@ -73,7 +73,6 @@ class Network(DQNAgent):
         return self.model.train_on_batch(state, wanted)
 """
 TAPE = """
-import snakekit as kit
 from DQN import DQNAgent, tf
 
 OUTPUT_ACTIVATION = "linear"
@@ -81,10 +80,13 @@ HIDDEN_LAYERS = (64, 64)
 BATCH_SIZE = 32
 
 class Tape(DQNAgent):
-    @kit.compiled
-    def update(self, state, action, reward, next_state, done):
+    def update(self, *moves):
+        self.step(*moves, tf.constant(self.gamma))
+
+    @tf.function(reduce_retracing=True)
+    def step(self, state, action, reward, next_state, done, gamma):
         with tf.GradientTape() as tape:
-            target = tf.stop_gradient(reward + self.gamma * (1 - done) * tf.reduce_max(self.model(next_state), axis=1))
+            target = tf.stop_gradient(reward + gamma * (1 - done) * tf.reduce_max(self.model(next_state), axis=1))
             loss = tf.reduce_mean((target - tf.gather(self.model(state), action, batch_dims=1)) ** 2)
         self.model.optimizer.apply(tape.gradient(loss, self.model.weights), self.model.weights)
 """

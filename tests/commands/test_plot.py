@@ -9,10 +9,10 @@ from PIL import Image
 from support import DATA
 
 from snakekit.display.plots import plot_learning, rolling_mean
-from snakekit.storage.score_files import read_study
 from snakekit.user_code.source import write_copy
 from snakelab.cli import main
 from snakelab.commands import plot
+from snakelab.reports.study_games import read_study
 
 
 @pytest.mark.slow

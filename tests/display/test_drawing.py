@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 
 from snakeClass import Game
-from snakekit.agent.game_view import named_state
+from snakekit.agent.state import named_state
 from snakekit.display import paint
 from snakekit.display.drawing import BOARD_AREA, SIZE, draw_scene
 from snakekit.display.paint import pygame
 from snakekit.display.panel import split_state
-from snakekit.display.scene import Overview, Scene, walls_of
+from snakekit.display.scene import Overview, Scene
+from snakekit.display.walls import walls_of
 
 ROCKS = {(0, 0), (3, 4), (19, 19)}
 

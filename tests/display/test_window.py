@@ -15,7 +15,7 @@ from snakekit.display.paint import pygame
 from snakekit.display.panel import update_lines
 from snakekit.display.scene import Update
 from snakekit.display.window import Window
-from snakekit.system.console import StopRequest
+from snakekit.system.stopping import StopRequest
 from snakelab import cli
 from snakelab.agents import load_agent
 from snakelab.commands import play

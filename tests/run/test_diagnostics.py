@@ -9,7 +9,8 @@ from support import TINY
 import snakekit as kit
 from DQN import DQNAgent
 from snakeClass import Settings, main, new_agent, train
-from snakekit.run.scores import settings_that_apply, verdict
+from snakekit.run.summary import settings_that_apply
+from snakekit.run.verdict import verdict
 
 
 def judged(scores, q_values=((0.5, 0.3, 0.2), (0.3, 0.5, 0.2)), **changes):

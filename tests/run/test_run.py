@@ -28,7 +28,7 @@ from support import (
 
 from DQN import DQNAgent
 from snakeClass import Game, Settings, main
-from snakekit.agent.game_view import names_of
+from snakekit.agent.state import names_of
 from snakekit.run import folder as run_folder
 from snakekit.speed.backend import keras
 from snakekit.storage import files

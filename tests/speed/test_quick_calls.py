@@ -126,7 +126,7 @@ def test_the_twin_gives_what_the_update_gives_in_keras(layers, loss, optimizer, 
                 random.random(11), random.integers(3), random.normal(), random.random(11), random.random() < 0.3
             )
         agent.replay_new()
-    assert quick_calls_of(agents[0].model).losses.updates == 0  # the twin did them all
+    assert quick_calls_of(agents[0].model).trainings == 0  # the twin did them all
     assert int(agents[0].model.optimizer.iterations.numpy()) == 3
     assert_same_weights(*agents)
 

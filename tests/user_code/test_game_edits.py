@@ -15,10 +15,10 @@ from support import BOARD, DATA, PROJECT, TINY
 
 import snakeClass
 from snakeClass import Game, Settings
+from snakekit.agent.game_copies import snapshot
 from snakekit.display import paint
 from snakekit.display.drawing import draw_board
 from snakekit.display.paint import pygame
-from snakekit.display.scene import snapshot
 from snakekit.user_code.loading import run_file
 from snakekit.user_code.probes import trial_of_game
 from snakekit.user_code.saved_agent import SavedAgent

@@ -14,13 +14,13 @@ import numpy as np
 
 from snakeClass import Settings
 from snakekit.display.panel import MOVES
-from snakekit.display.tables import markdown_table, plain
 from snakekit.storage.files import claim_empty_folder, timestamped_folder, write_atomically
 from snakekit.system.console import say
 from snakelab.commands.explain.facts import AVOIDABLE, Facts, play_and_count, policy_of, returns_of, typical_endings
 from snakelab.players.base import Agent
 from snakelab.players.choosing import player, player_and_settings, settings_for
 from snakelab.players.measure import count_endings
+from snakelab.reports.tables import markdown_table, plain
 
 GAMES = 100
 ENOUGH_MOVES = 200_000  # unless a number of games is asked for: a champion's game has 10,000 moves or more

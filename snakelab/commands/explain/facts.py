@@ -9,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from snakeClass import Game, Settings
-from snakekit.agent.game_view import ACTIONS, ELEVEN_BITS, Cell, is_softmax, names_of
-from snakekit.display.scene import snapshot
+from snakekit.agent.game_copies import snapshot
+from snakekit.agent.game_view import ACTIONS, Cell
+from snakekit.agent.state import ELEVEN_BITS, names_of
+from snakekit.display.legend import is_softmax
 from snakekit.user_code.probes import lay_out
 from snakelab.players.base import Agent
 from snakelab.players.measure import numbered_game

@@ -1,4 +1,4 @@
-"""Reading scores: from a study, a table as any spreadsheet saves it, a log of any project's, or a list."""
+"""Reading scores: from a table as any spreadsheet saves it, a log of any project's, or a list."""
 
 import contextlib
 import csv
@@ -10,11 +10,10 @@ import tokenize
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from snakekit.storage.files import read_bytes, read_json, read_text, refuse_zip
+from snakekit.storage.files import read_bytes, read_text, refuse_zip
 from snakekit.system.console import UserError
 
 _MOST_BYTES = 50_000_000
@@ -33,9 +32,6 @@ _NUMBER = re.compile(r"[-+]?\d+(\.\d*)?(e[-+]\d+)?")
 _UNSEEN = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x1a\ufeff\u200b]")  # colour codes and the like
 
 _Entry = tuple[str, str, str]  # its place in the file, game, score
-STUDY_FILE = "study.json"
-GAMES_FILE = "games.csv"
-_STAGES_WITH_CURVES = ("study", "retest", "confirm")  # a report draws the first of these that it has
 
 
 class NoScoresError(UserError):
@@ -154,22 +150,3 @@ def _whole_number(text: str, what: str, may_be_large: bool) -> int:
     if re.fullmatch(r"-?\d\.\d*e\+0\d", text) and float(text).is_integer():  # as numpy.savetxt writes
         return int(float(text))
     raise UserError(f"{what} is {text[:40]!r}, but must be a whole number. Fix or delete that line.")
-
-
-def read_study(folder: Path) -> dict[str, list[list[int]]]:
-    read_json(folder / STUDY_FILE)  # which refuses a newer format
-    try:
-        games = games_in(folder)
-        stage = next(stage for stage in _STAGES_WITH_CURVES if (games["stage"] == stage).any())
-        arms = games[games["stage"] == stage].groupby("arm", sort=False)
-        tables = {arm: rows.pivot(index="seed", columns="game", values="score") for arm, rows in arms}
-        return {arm: table.astype(int).to_numpy().tolist() for arm, table in tables.items()}
-    except (UserError, ValueError, KeyError, TypeError, StopIteration, csv.Error):
-        cause = "is unfinished, or its files do not tell each run's scores"
-        raise UserError(f"The study in {folder} {cause}. Run its command again, which writes {GAMES_FILE}.") from None
-
-
-def games_in(folder: Path, name: str = GAMES_FILE) -> Any:
-    import pandas as pd  # late, since on some Macs TensorFlow has to come first
-
-    return pd.read_csv(io.StringIO(read_text(folder / name)), sep=None, engine="python").dropna(how="all")

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from support import DATA, damage
 
-from snakekit.storage.score_files import read_runs
 from snakekit.system.console import UserError
+from snakelab.reports.score_files import read_runs
 
 CSV = "game,score,steps,ending,epsilon\n1,0,12,wall,0.4\n2,3,1500,self,0.395\n3,14,80,self,0.39\n"
 LOG = "Using TensorFlow backend.\nGame 1      Score: 0\nGame 2      Score: 3\nGame 3      Score: 14\n"
