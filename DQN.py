@@ -1,7 +1,6 @@
 """The agent: what it sees, what it is rewarded for, its network, and how it learns."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +13,7 @@ if TYPE_CHECKING:
 keras = kit.keras  # as `import keras`, but loaded at first use
 tf = kit.tf  # the same for `import tensorflow as tf`, should your edit need it
 
-# Edit these to experiment. Each is also a flag: python snakeClass.py --learning-rate 0.0001
+# Edit these to experiment, or add your own. Each is also a flag: python snakeClass.py --learning-rate 0.0001
 LEARNING_RATE = 0.0005  # size of Adam's steps; the 2019 study tried 0.01, 0.001, 0.0005 and 0.0001
 GAMMA = 0.9  # the discount: what a reward is worth when it comes one move later
 FOOD_REWARD = 10  # for eating
@@ -25,26 +24,13 @@ OUTPUT_ACTIVATION = "softmax"  # "softmax" as in the 2019 study, or "linear", wh
 REPLAY_SAMPLES = 1000  # remembered moves to learn from again after each game
 BATCH_SIZE = 1  # remembered moves in each replay update; the 2019 study's is 1
 MEMORY_SIZE = 200_000  # moves in the replay buffer; the oldest are forgotten first
-COMPILE = True  # while `update` is unedited, a compiled twin of it saves time; False never uses the twin
+COMPILE = True  # while `update` is unedited, a compiled copy of it saves time; False always runs it as written
 
 __all__ = ["AgentSettings", "DQNAgent"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class AgentSettings(kit.Checked):
-    """The constants above with their limits. Code reads these, so that flags and studies can vary them."""
-
-    learning_rate: float = kit.setting(LEARNING_RATE, gt=0, le=1)
-    gamma: float = kit.setting(GAMMA, ge=0, le=1)
-    food_reward: float = kit.setting(FOOD_REWARD, ge=-1_000_000, le=1_000_000)
-    crash_reward: float = kit.setting(CRASH_REWARD, ge=-1_000_000, le=1_000_000)
-    hidden_layers: tuple[int, ...] = kit.setting(HIDDEN_LAYERS, ge=1, le=1024)
-    dropout: float = kit.setting(DROPOUT, ge=0, lt=1)
-    output_activation: Literal["softmax", "linear"] = kit.setting(OUTPUT_ACTIVATION)
-    replay_samples: int = kit.setting(REPLAY_SAMPLES, ge=0, le=100_000)
-    batch_size: int = kit.setting(BATCH_SIZE, ge=1, le=100_000)
-    memory_size: int = kit.setting(MEMORY_SIZE, ge=1, le=2_000_000)
-    compile: bool = kit.setting(COMPILE)
+class AgentSettings(kit.BaseSettings, constants=globals()):
+    """Each constant above, in lower case. Read `settings.gamma`, not GAMMA, so that flags and studies can vary it."""
 
 
 class DQNAgent(kit.BaseAgent):
@@ -118,7 +104,8 @@ class DQNAgent(kit.BaseAgent):
         self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
     ) -> None:
         """Learn from the move just made: one `update`."""
-        kit.update_once(self, state, action, reward, next_state, done)
+        batch_of_one = [state], [action], [reward], [next_state], [done]
+        kit.update_in_batches(self, batch_of_one, batch_size=1)
 
     def remember(self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool) -> None:
         """Keep the move for replay."""

@@ -1,14 +1,23 @@
-"""Watch a Keras agent learn Snake. This file has the game and the training loop; DQN.py has the agent."""
+"""Watch a Keras agent learn Snake. This file has the game, its picture, the training loop and the score curve.
 
+DQN.py has the agent. docs/learning.md lists what the two take from `kit`.
+"""
+
+import itertools
+import math
 import random
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import snakekit as kit
 from DQN import AgentSettings, DQNAgent
 
-# Edit these to experiment; DQN.py has more. Each is also a flag: python snakeClass.py --games 300
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from pygame import Surface
+
+# Edit these to experiment, or add your own; DQN.py has more. Each is also a flag: python snakeClass.py --games 300
 GAMES = 150  # games in a run
 DISPLAY = True  # show the window
 SPEED = 100  # moves per second in the window; 0 is full speed
@@ -23,28 +32,14 @@ GROW_SHARE = None  # the board grows when the snake fills more than this share, 
 GROW_LIMIT = 40  # a growing board stops at this many cells a side
 VARIANT = None  # another agent: a name from variants/, such as "tabular", or a file of yours, "mine.py"
 
-__all__ = ["Food", "Game", "Player", "Settings", "main", "new_agent", "train"]
+__all__ = ["Food", "Game", "Player", "Settings", "draw", "main", "new_agent", "plot_scores", "train"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings(AgentSettings, kit.WithVariant):
-    """The constants of both scripts with their limits. `Settings(gamma=0.5)` overrides one."""
-
-    games: int = kit.setting(GAMES, ge=1, le=1_000_000)
-    display: bool = kit.setting(DISPLAY)
-    speed: float = kit.setting(SPEED, ge=0, le=1_000_000)
-    board_width: int = kit.setting(BOARD_WIDTH, ge=4, le=200)
-    board_height: int = kit.setting(BOARD_HEIGHT, ge=4, le=200)
-    seed: int | None = kit.setting(SEED, ge=0, le=2**32 - 1)
-    weights: str | None = kit.setting(WEIGHTS)
-    warm_up_games: int = kit.setting(WARM_UP_GAMES, ge=0, le=1_000_000)
-    epsilon_start: float = kit.setting(EPSILON_START, ge=0, le=1)
-    epsilon_games: int = kit.setting(EPSILON_GAMES, ge=0, le=1_000_000)
-    grow_share: float | None = kit.setting(GROW_SHARE, gt=0, le=1)
-    grow_limit: int = kit.setting(GROW_LIMIT, ge=4, le=200)
-    variant: str | None = kit.setting(VARIANT)
+class Settings(AgentSettings, kit.BaseSettings, constants=globals()):
+    """Each constant above and in DQN.py, in lower case. `Settings(gamma=0.5)` overrides one, as a flag does."""
 
     def new_game(self, seed: int | str | None = None) -> "Game":
+        """A game on this board: the variant's, if it has one. The seed decides where the food lands."""
         size = self.board_width, self.board_height
         return (self.game_class or Game)(*size, seed, grow_share=self.grow_share, grow_limit=self.grow_limit)
 
@@ -55,6 +50,7 @@ class Settings(AgentSettings, kit.WithVariant):
         return self.epsilon_start * (1 - games_finished / self.epsilon_games)
 
     def get_state(self, game: "Game") -> object:
+        """What the agent would see in this game, without building its network."""
         return self.state_seen_by(self.agent_class or DQNAgent, game)
 
 
@@ -68,6 +64,7 @@ class Player:
         self.just_ate = False
 
     def heading_after(self, action: int) -> kit.Cell:
+        """Actions are turns, so which way one leads depends on the present heading."""
         x, y = self.heading
         if action == kit.STRAIGHT:
             return x, y
@@ -83,6 +80,7 @@ class Player:
         return x + step_x, y + step_y
 
     def move(self, action: int, food: kit.Cell) -> None:
+        """The head takes a step and the tail follows, unless the snake eats: that is how it grows."""
         head = self.next_head(action)
         self.heading = self.heading_after(action)
         self.body.insert(0, head)
@@ -215,6 +213,62 @@ class Game:
                 self.height += 1
 
 
+# The board's colours: red, green and blue, each from 0 to 255. A name such as "blue" works too.
+BOARD_COLOUR = (25, 32, 46)
+TILE_COLOUR = (30, 38, 54)  # every other cell
+WALL_COLOUR = (104, 116, 140)
+FOOD_COLOUR = (251, 105, 110)
+LEAF_COLOUR = (134, 239, 152)
+SNAKE_COLOUR = (134, 239, 152)
+SHADOW_COLOUR = (0, 104, 150)  # the body fades toward this, from the neck to the tail
+HEAD_COLOUR = (232, 237, 245)
+CRASH_COLOUR = (251, 105, 110)  # the head after a crash
+EYE_COLOUR = (15, 20, 30)
+
+
+def draw(game: Game, surface: "Surface", cell: float) -> None:
+    """Draw the board, `cell` pixels to a cell. The window, recordings, `explain` and Gymnasium all call this."""
+    import pygame  # here, so that --help and a run without a window need not wait for it
+
+    def square(position: kit.Cell, margin: float) -> pygame.Rect:
+        """A cell's place on the surface. The margin is a share of its side."""
+        x, y = position
+        left, right = round(x * cell), round((x + 1) * cell)
+        top, bottom = round(y * cell), round((y + 1) * cell)
+        gap = int(margin * cell)
+        return pygame.Rect(left + gap, top + gap, right - left - 2 * gap, bottom - top - 2 * gap)
+
+    surface.fill(BOARD_COLOUR)
+    for x, y in itertools.product(range(game.width), range(game.height)):
+        if game.is_wall((x, y)):
+            pygame.draw.rect(surface, WALL_COLOUR, square((x, y), 0.04), border_radius=int(0.12 * cell))
+        elif (x + y) % 2 == 1 and cell >= 6:  # smaller tiles would flicker
+            pygame.draw.rect(surface, TILE_COLOUR, square((x, y), 0))
+
+    radius = max(3, 0.38 * cell)
+    if game.ending != "won":
+        food = square(game.food.position, 0.12)
+        pygame.draw.circle(surface, FOOD_COLOUR, food.center, radius)
+        pygame.draw.circle(surface, LEAF_COLOUR, (food.centerx + 0.16 * cell, food.top), 0.12 * cell)
+    for position, colour in game.things_to_draw().items():
+        pygame.draw.circle(surface, colour, square(position, 0).center, radius)
+
+    body = game.player.body
+    rounding = int(0.3 * cell)
+    for place in reversed(range(1, len(body))):  # the tail first, so that each part lies over the one behind it
+        part = square(body[place], 0.12)
+        if math.dist(body[place], body[place - 1]) <= 1:  # they touch, unless your snake wraps around an edge
+            part = part.union(square(body[place - 1], 0.12))
+        shade = pygame.Color(SNAKE_COLOUR).lerp(SHADOW_COLOUR, 0.8 * place / len(body))
+        pygame.draw.rect(surface, shade, part, border_radius=rounding)
+
+    head = square(body[0], 0.06)
+    pygame.draw.rect(surface, CRASH_COLOUR if game.crashed else HEAD_COLOUR, head, border_radius=rounding)
+    forward = pygame.Vector2(game.player.heading) * cell
+    for side in (forward.rotate(90), forward.rotate(-90)):
+        pygame.draw.circle(surface, EYE_COLOUR, head.center + 0.15 * forward + 0.2 * side, 0.1 * cell)
+
+
 def new_agent(settings: Settings) -> DQNAgent:
     """An untrained agent, or the saved one that WEIGHTS names."""
     agent = (settings.agent_class or DQNAgent)(settings.new_game(), settings, settings.seed)
@@ -228,6 +282,7 @@ def train(
 ) -> Iterator[kit.GameRecord]:
     """Play and learn, game after game, and yield how each one went."""
     window = window or kit.BaseWindow()  # which shows nothing
+    agent = window.watch(agent)  # the same agent; the window now sees its updates, and answers while it replays
     for number in range(games_finished + 1, settings.games + 1):
         game = settings.new_game(None if settings.seed is None else f"train {settings.seed} {number}")
         epsilon = settings.epsilon(games_finished=number - 1)
@@ -237,21 +292,42 @@ def train(
 
         state = agent.get_state(game)
         while not game.ending:
-            with kit.noting_q_values(agent, state) as q_values:  # for the window, without asking the network twice
-                action = agent.choose_action(state, epsilon)
-            window.show(game, state, q_values, action)
+            action = agent.choose_action(state, epsilon)
+            window.show(game, state, agent.q_values(state), action)
             game.step(action)
 
             reward = agent.set_reward(game)
             next_state = agent.get_state(game)
-            with window.showing_update(agent, state, action, reward, next_state, game.done):
-                agent.train_short_memory(state, action, reward, next_state, game.done)
+            agent.train_short_memory(state, action, reward, next_state, game.done)
             agent.remember(state, action, reward, next_state, game.done)
             state = next_state
 
         window.end_game(game)
-        window.wait_for(agent.replay_new)  # runs the replay while the window keeps answering
+        agent.replay_new()
         yield kit.GameRecord(number, game.score, game.steps, game.ending, epsilon)
+
+
+def plot_scores(scores: Sequence[int], axes: "Axes") -> None:
+    """Draw the run's curve: each game's score, their rolling mean, and the trend."""
+    import pandas as pd  # here, because these two take a second or more to load
+    import seaborn as sns
+
+    score = pd.Series(scores, index=range(1, len(scores) + 1))  # by game
+    span = max(10, len(scores) // 20)
+    rolling_mean = score.rolling(span, min_periods=1).mean()
+    dot_area = min(36, 600 / math.sqrt(len(scores)))  # the more games, the smaller
+
+    axes.scatter(score.index, score, s=dot_area, alpha=0.6, linewidth=0, clip_on=False, label="each game")
+    axes.plot(rolling_mean, color="black", linewidth=2.5, label=f"mean of the last {span} games")
+    if len(scores) > 1:
+        # ci=None draws no band: the games of one run are not independent, so it would promise too much.
+        sns.regplot(x=score.index, y=score, ax=axes, ci=None, scatter=False, color="orange", label="trend")
+
+    axes.figure.suptitle("Score in each training game", fontweight="bold")
+    axes.set(xlabel="Game", ylabel="Score")
+    axes.set_xlim(left=0)
+    axes.set_ylim(bottom=min(0, score.min()))
+    axes.legend(loc="upper left")
 
 
 @kit.command  # turns a mistake into one message
@@ -259,14 +335,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Do what `python snakeClass.py ARGUMENTS` does, and return its exit code."""
     with (
         kit.open_run(Settings, new_agent, arguments) as run,  # the settings, the agent, and a folder in runs/
-        run.open_window() as window,  # pygame draws the board and the panel
+        run.open_window(draw) as window,  # the board, with a panel beside it
     ):
         for record in train(run.agent, run.settings, window, run.games_finished):
             run.add(record)  # prints the score, and now and then saves a checkpoint
             if run.is_stopped:
                 break
-        window.wait_for(run.save)
-        window.wait_for(run.plot_and_sum_up)  # seaborn and Matplotlib draw the score curve
+        window.wait_for(run.save)  # the window keeps answering meanwhile
+        window.wait_for(lambda: run.plot_and_sum_up(plot_scores))
         window.show_picture(run.curve)
     return run.exit_code
 

@@ -31,7 +31,9 @@ def _with_blank_plots(request, monkeypatch):
     """A run's two plots take longer than a short run does. A test that asks for `figures` gets the real ones."""
     if "figures" not in request.fixturenames:
         for name in ("plot_run", "plot_learning"):
-            monkeypatch.setattr(f"snakekit.display.plots.{name}", lambda *given: Image.new("L", (9, 9)).save(given[-1]))
+            monkeypatch.setattr(
+                f"snakekit.display.run_plots.{name}", lambda *given: Image.new("L", (9, 9)).save(given[-1])
+            )
 
 
 @pytest.fixture(scope="session")

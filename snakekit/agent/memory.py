@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 
 class Batch(NamedTuple):
+    """Some moves, field by field. The first axis of each field counts the moves."""
+
     state: np.ndarray
     action: np.ndarray  # whole numbers
     reward: np.ndarray
@@ -16,7 +18,10 @@ class Batch(NamedTuple):
 
 
 class Memory:
-    """The latest `size` moves, in one array so that drawing and saving them stays quick."""
+    """The replay buffer: the latest `size` moves. `add` keeps one, `draw` gives some at random, and `len` counts them.
+
+    They lie in one array, so that drawing and saving them stays quick.
+    """
 
     def __init__(self, size: int, state_shape: int | tuple[int, ...]) -> None:
         self.size = size
@@ -29,23 +34,28 @@ class Memory:
 
     @property
     def rows(self) -> np.ndarray:
+        """A row for each move that is kept. It is no copy: writing to it changes the memory."""
         if len(self._rows) < len(self):  # room is made as it is needed, since a state may be a large grid
             more = min(self.size, 2 * self.added) - len(self._rows)
             self._rows = np.pad(self._rows, ((0, more), (0, 0)))
         return self._rows[: len(self)]
 
     def add(self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool) -> None:
+        """Keep a copy of this move. In a full memory, it takes the place of the oldest."""
+        index = self.added % self.size
         self.added += 1
-        self.rows[(self.added - 1) % self.size] = np.concatenate([state, action, reward, next_state, done], axis=None)
+        self.rows[index] = np.concatenate([state, action, reward, next_state, done], axis=None)
 
     def sample(self, most: int, random: np.random.Generator) -> np.ndarray:
         """Up to `most` rows in random order, none of them twice."""
         return self.rows[random.choice(len(self), min(most, len(self)), replace=False)]
 
     def draw(self, most: int, random: np.random.Generator) -> Batch:
+        """Up to `most` moves in random order, none of them twice, as `update` takes them."""
         return self._unpacked(self.sample(most, random))
 
     def batch(self, indices: ArrayLike) -> Batch:
+        """The moves at these indices, for a replay that chooses its own."""
         return self._unpacked(self.rows[np.asarray(indices, int)])
 
     def _unpacked(self, rows: np.ndarray) -> Batch:

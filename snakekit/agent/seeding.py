@@ -1,6 +1,8 @@
 """Making a training repeatable."""
 
+import contextlib
 import random
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -14,3 +16,15 @@ def seed_keras(seed: int) -> None:
     np.random.seed(seed)
     keras.utils.set_random_seed(seed)
     set_seed_source(random.Random(seed))  # or it is Python's global generator, from which Dask's threads draw too
+
+
+@contextlib.contextmanager
+def keeping_random_numbers() -> Iterator[None]:
+    """Afterwards, Python's and NumPy's global generators are as they were, whatever was drawn meanwhile."""
+    python_state = random.getstate()
+    numpy_state = np.random.get_state()
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)

@@ -23,7 +23,7 @@ def update_once(agent: BaseAgent, *move: ArrayLike) -> None:
     update_in_batches(agent, [np.array([field]) for field in move], batch_size=1)
 
 
-def update_in_batches(agent: BaseAgent, moves: Sequence[ArrayLike], batch_size: int) -> None:
+def update_in_batches(agent: BaseAgent, moves: Sequence[np.ndarray | list], batch_size: int) -> None:
     """Call `agent.update` on the first `batch_size` moves, then on the next, and so on. The last may be fewer.
 
     `moves` holds the states, the actions, the rewards, the next states, the dones, and any more that `update` takes.

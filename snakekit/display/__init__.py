@@ -1,1 +1,1 @@
-"""The window, the drawing routine and plots."""
+"""The window around the board: its header, panel, keys and pace; and the look of figures."""

@@ -1,4 +1,4 @@
-"""pygame, imported without its greeting and its warnings; the window's colours; and writing in them."""
+"""pygame, imported without its greeting and its warnings; the colours around the board; and writing in them."""
 
 import functools
 import os
@@ -16,7 +16,6 @@ BACKGROUND = (15, 20, 30)
 CARD = (25, 32, 46)
 TILE = (30, 38, 54)
 OFF = (50, 61, 82)
-WALL = (104, 116, 140)
 FAINT = (140, 152, 172)
 TEXT = (232, 237, 245)
 GREEN = (134, 239, 152)
@@ -24,15 +23,19 @@ TEAL = (24, 132, 150)
 RED = (251, 105, 110)
 GOLD = (250, 204, 92)
 BLUE = (110, 170, 250)
+DIM_BLUE = (48, 92, 160)
+DIM_RED = (140, 56, 68)
 
 
 def write(surface: pygame.Surface, text: str, size: int, colour: Colour, **anchor: tuple[float, float]) -> pygame.Rect:
+    """Write one line, and return where it lies. `anchor` places it as it would a Rect: `center=(x, y)`."""
     picture = rendered(text, size, colour)
     return surface.blit(picture, picture.get_rect(**anchor))
 
 
 @functools.lru_cache(maxsize=512)
 def rendered(text: str, size: int, colour: Colour) -> pygame.Surface:
+    """The text as a picture. Most words come again in every frame, so they are kept."""
     return _font(size).render(text, True, colour)
 
 

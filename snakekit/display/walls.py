@@ -3,13 +3,11 @@
 import contextlib
 import functools
 import itertools
-import random
 from typing import Any
-
-import numpy as np
 
 from snakekit.agent.game_copies import private_copy
 from snakekit.agent.game_view import STRAIGHT, Cell
+from snakekit.agent.seeding import keeping_random_numbers
 
 _MOST_CELLS_EVERY_MOVE = 1600  # a larger board is searched for walls only after each meal
 
@@ -22,17 +20,17 @@ def walls_of(game: Any) -> set[Cell]:
 
 @functools.lru_cache(maxsize=1)
 def _walls_at(game: Any, _moment: object) -> set[Cell]:
+    """`_moment` only tells the cache when to look again."""
     probe = private_copy(game)
-    generators = random.getstate(), np.random.get_state()
     cells = list(itertools.product(range(game.width), range(game.height)))
-    walls = set(filter(probe.is_wall, cells))
-    with contextlib.suppress(Exception):  # an edited `danger` may fail on a made-up snake, and must not end the run
-        probe.player.cells = set()
-        for x, y in cells:  # a snake beside each cell, about to enter it
-            step = 1 if x else -1
-            probe.player.body, probe.player.heading = [(x - step, y)] * 2, (step, 0)
-            if probe.danger(STRAIGHT):
-                walls.add((x, y))
-    random.setstate(generators[0])
-    np.random.set_state(generators[1])
+    with keeping_random_numbers():
+        walls = {cell for cell in cells if probe.is_wall(cell)}
+        with contextlib.suppress(Exception):  # an edited `danger` may fail on a made-up snake, and must not end the run
+            probe.player.cells = set()
+            for x, y in cells:  # a snake beside each cell, about to enter it
+                step = 1 if x else -1
+                probe.player.body = [(x - step, y)] * 2
+                probe.player.heading = (step, 0)
+                if probe.danger(STRAIGHT):
+                    walls.add((x, y))
     return walls

@@ -11,31 +11,40 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from numpy.typing import ArrayLike
 
+from snakekit.agent.base import BaseAgent
 from snakekit.agent.game_copies import snapshot
 from snakekit.agent.game_view import GameView
 from snakekit.display.base_window import BaseWindow
-from snakekit.display.drawing import SIZE, draw_scene
+from snakekit.display.board import Draw
+from snakekit.display.layout import SIZE, draw_scene
 from snakekit.display.legend import Legend
 from snakekit.display.paint import pygame, write
 from snakekit.display.scene import Overview, Scene, Update
 from snakekit.display.walls import walls_of
 from snakekit.system.stopping import StopRequest
 
+T = TypeVar("T")
+
 FRAME_SECONDS = 1 / 60
 _MOST_TIME_DRAWING = 0.1  # of all time, when the moves cannot keep up with the speed
-_SLOWEST = 1
+_SLOWEST = 1  # moves a second
+_USUAL_SPEED = 100  # to slow down to, in a run that began at full speed
 _FASTEST = 51_200
-_GAMES_TIMED = 10  # the time left follows the pace of the last so many games, or of the last half minute
+_GAMES_TIMED = 10  # the time left follows the pace of the last so many games, or of the last so many seconds
+_SECONDS_TIMED = 30
+_MOVES_AT_THE_END = 8  # a game's last scene stays for the time of so many, long enough to see how it ended
 _MOVES_KEPT = 500  # to step back through
 _REPEAT_AFTER = 0.35  # seconds for which an arrow key is held
 _SPEED_KEYS = (("Up", "faster"), ("Down", "slower"), ("F", "full speed"), ("Q", "quit"))
 
 
 class Display:
+    """A resizable window that shows a canvas of fixed size. Q, Escape and the close button request the stop."""
+
     def __init__(self, size: tuple[int, int], stop: StopRequest) -> None:
         pygame.display.init()
         desktop_width, desktop_height = pygame.display.get_desktop_sizes()[0]
@@ -49,6 +58,7 @@ class Display:
         pygame.display.quit()
 
     def flip(self) -> None:
+        """Put the canvas on the screen, as large as fits in the window."""
         screen = pygame.display.get_surface()
         if screen.get_size() == self.canvas.get_size():
             screen.blit(self.canvas, (0, 0))
@@ -59,7 +69,7 @@ class Display:
         pygame.display.flip()
 
     def pressed_keys(self) -> list[int]:
-        """Since the last call."""
+        """Those pressed since the last call. A window that is not asked often is taken to hang."""
         events = pygame.event.get()
         keys = [event.key for event in events if event.type == pygame.KEYDOWN]
         if pygame.K_q in keys or pygame.K_ESCAPE in keys or any(event.type == pygame.QUIT for event in events):
@@ -67,7 +77,7 @@ class Display:
         return keys
 
 
-def _leave_unless_done(work: futures.Future[object]) -> None:
+def _leave_unless_done(work: futures.Future) -> None:
     """After a second Ctrl-C. TensorFlow would abort if Python closed down around a thread that is still at work."""
     if not work.done():
         sys.stdout.flush()
@@ -75,15 +85,21 @@ def _leave_unless_done(work: futures.Future[object]) -> None:
 
 
 class Window(Display, BaseWindow):
+    """Shows an agent at play. Once a stop is requested, it no longer holds the game back."""
+
     _KEYS: Sequence[tuple[str, str]] = (("Space", "pause"), ("N", "single step"), *_SPEED_KEYS)
 
-    def __init__(self, speed: float, stop: StopRequest, scores: Sequence[int], games: int | None = None) -> None:
+    def __init__(
+        self, draw: Draw | None, speed: float, stop: StopRequest, scores: Sequence[int], games: int | None = None
+    ) -> None:
+        """`speed` is in moves a second, and 0 is full speed. `scores` are those so far, of `games` in all."""
         super().__init__(SIZE, stop)
+        self._draw = draw
         self._scene: Scene | None = None
         self._overview = Overview(games, list(scores), keys=self._KEYS)
         self._number = 1
         self._game_ends: deque[float] = deque()  # when the last games ended
-        self._speed = speed or 100
+        self._speed = speed or _USUAL_SPEED
         self._full_speed = speed == 0
         self._steps_allowed: int | None = None  # in a pause; None while the game runs
         self._last_move_at = time.perf_counter()
@@ -108,7 +124,7 @@ class Window(Display, BaseWindow):
 
     @contextlib.contextmanager
     def showing_update(
-        self, agent: Any, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
+        self, agent: BaseAgent, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
     ) -> Iterator[None]:
         if not self._paused or self._overview.legend.are_probabilities:
             yield
@@ -126,14 +142,15 @@ class Window(Display, BaseWindow):
 
     def end_game(self, game: GameView) -> None:
         self._overview.scores.append(game.score)
-        self._game_ends.append(time.perf_counter())
-        while len(self._game_ends) > _GAMES_TIMED and self._game_ends[-1] - self._game_ends[0] > 30:
-            self._game_ends.popleft()
-        self._hold(moves=8)  # long enough, at a slow speed, to see how it ended
+        ends = self._game_ends
+        ends.append(time.perf_counter())
+        while len(ends) > _GAMES_TIMED and ends[-1] - ends[0] > _SECONDS_TIMED:
+            ends.popleft()
+        self._hold(moves=_MOVES_AT_THE_END)
 
-    def wait_for(self, work: Callable[[], object]) -> None:
+    def wait_for(self, work: Callable[[], T]) -> T:
         """The work gets a thread of its own, because a window must be served by the main one."""
-        outcome: futures.Future[object] = futures.Future()
+        outcome: futures.Future[T] = futures.Future()
 
         def run() -> None:
             try:
@@ -150,17 +167,18 @@ class Window(Display, BaseWindow):
         except KeyboardInterrupt:
             atexit.register(_leave_unless_done, outcome)
             raise
-        outcome.result()  # raises what the work has raised
+        return outcome.result()  # or raises what the work has raised
 
     def show_picture(self, path: Path) -> None:
         if self.stop.requested:
             return
         picture = pygame.image.load(path)
-        canvas = self.canvas = pygame.Surface((picture.get_width(), picture.get_height() + 34))
+        canvas = pygame.Surface((picture.get_width(), picture.get_height() + 34))
         canvas.fill("white")
         canvas.blit(picture, (0, 0))
         middle = canvas.get_width() / 2, canvas.get_height() - 17
         write(canvas, f"Saved as {path.name}. Press Q to close.", 22, (90, 90, 90), center=middle)
+        self.canvas = canvas
         pygame.display.set_mode(canvas.get_rect().fit(pygame.display.get_surface().get_rect()).size, pygame.RESIZABLE)
         while not self.stop.requested:
             self.flip()
@@ -168,10 +186,12 @@ class Window(Display, BaseWindow):
             self.pressed_keys()
 
     def _due_after(self, moves: int) -> float:
+        """When the time of so many moves is up. Several moves' time is cut to one second."""
         seconds = max(1 / self._speed, min(moves / self._speed, 1))
         return -math.inf if self._full_speed else self._last_move_at + seconds
 
     def _hold(self, moves: int) -> None:
+        """Keep the scene on screen for the time of so many moves, or while paused."""
         self._refresh(busy=time.perf_counter() > self._due_after(moves))
         while not self.stop.requested:
             now = time.perf_counter()
@@ -187,12 +207,23 @@ class Window(Display, BaseWindow):
             self._refresh(busy=False)
 
     def _refresh(self, busy: bool) -> None:
+        """If a frame is due, read the keys and draw it. While the training is `busy`, frames come less often."""
         start = time.perf_counter()
         gap = min(0.25, self._drawing_seconds / _MOST_TIME_DRAWING) if busy else 0
         if start - self._last_frame_at < max(FRAME_SECONDS, gap):
             return
         for key in self.pressed_keys():
             self._on_key(key)
+        self._update_overview()
+        if self._scene:
+            self._overview.widen_q_scale(self._scene.outputs)
+            draw_scene(self.canvas, self._scene, self._overview, self._draw)
+            self.flip()
+        self._last_frame_at = start
+        self._drawing_seconds = time.perf_counter() - start
+
+    def _update_overview(self) -> None:
+        """The status and the time left. An update is shown only in a pause."""
         ends = self._game_ends
         if self._paused or self._status() != self._overview.status:  # the last games no longer tell the pace
             ends.clear()
@@ -203,12 +234,6 @@ class Window(Display, BaseWindow):
             self._overview.seconds_left = pace * (self._overview.games - len(self._overview.scores))
         if not self._paused:
             self._overview.update = None
-        if self._scene:
-            self._overview.widen_q_scale(self._scene.outputs)
-            draw_scene(self.canvas, self._scene, self._overview)
-            self.flip()
-        self._last_frame_at = start
-        self._drawing_seconds = time.perf_counter() - start
 
     def _on_key(self, key: int) -> None:
         if key == pygame.K_SPACE:
@@ -233,10 +258,12 @@ class Window(Display, BaseWindow):
 
 
 class WatchWindow(Window):
+    """A window that can also step back through the last moves, and pause at each death."""
+
     _KEYS = (("Space", "pause"), ("Left", "back"), ("Right", "forward"), ("D", "pause at deaths"), *_SPEED_KEYS)
 
-    def __init__(self, speed: float, stop: StopRequest, games: int | None = None) -> None:
-        super().__init__(speed, stop, [], games)
+    def __init__(self, draw: Draw | None, speed: float, stop: StopRequest, games: int | None = None) -> None:
+        super().__init__(draw, speed, stop, [], games)
         self._past: deque[Scene] = deque(maxlen=_MOVES_KEPT + 1)
         self._back = 0  # moves from the present to the scene on screen
         self._pauses_at_deaths = False
@@ -251,10 +278,13 @@ class WatchWindow(Window):
         super()._hold(moves)
 
     def pressed_keys(self) -> list[int]:
-        if keys := super().pressed_keys():
+        """Left and Right repeat while they are held."""
+        keys = super().pressed_keys()
+        if keys:
             self._pressed_at = time.perf_counter()
-        is_held = time.perf_counter() - self._pressed_at > _REPEAT_AFTER
-        return keys + [key for key in (pygame.K_LEFT, pygame.K_RIGHT) if is_held and pygame.key.get_pressed()[key]]
+        if time.perf_counter() - self._pressed_at > _REPEAT_AFTER:
+            keys += [key for key in (pygame.K_LEFT, pygame.K_RIGHT) if pygame.key.get_pressed()[key]]
+        return keys
 
     def _on_key(self, key: int) -> None:
         if key == pygame.K_d:

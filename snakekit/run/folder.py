@@ -32,7 +32,7 @@ S = TypeVar("S", bound=Checked)
 
 
 class RunFolder:
-    """Reads the checkpoint at once, so that a bad one is found before TensorFlow loads.
+    """A folder that a training holds. It reads the checkpoint at once, so a bad one is found before TensorFlow loads.
 
     `history` is the caller's to fill with how far the training has come. It is saved with each checkpoint.
     """
@@ -44,7 +44,7 @@ class RunFolder:
         self._settings_file = path / settings_file
         self._file = path / CHECKPOINT_FILE
         self._save_due_at = time.monotonic() + SECONDS_BETWEEN_CHECKPOINTS
-        self._unheld: dict[str, str] = {}
+        self._unheld: dict[str, str] = {}  # what the user has been told cannot be saved
         self.has_checkpoint = self._file.exists()
         self._facts, self._arrays = read_checkpoint(self._file) if self.has_checkpoint else ({}, {})
         self.history: dict[str, Any] = self._facts.get("history", {})
@@ -54,15 +54,19 @@ class RunFolder:
             self._check_facts()
 
     def _check_facts(self) -> None:
+        """Refuse a checkpoint that was trained with other settings or other inputs."""
         trained_with = self._facts["settings"]
         for name, value in self._fixed_settings.items():
             if trained_with.get(name, value) != value:
-                clash = f"says {name} is {value}, but the checkpoint was trained with {trained_with[name]}"
-                raise UserError(f"{self._settings_file} {clash}. Put that value back, or start a new run.")
+                raise UserError(
+                    f"{self._settings_file} says {name} is {value}, but the checkpoint was trained with "
+                    f"{trained_with[name]}. Put that value back, or start a new run."
+                )
         if self._facts["senses"] != self.about["senses"]:
             raise UserError(f"The agent's inputs have changed since {self.path} began. Undo the edit, or start anew.")
 
     def restore_with(self, restore: Callable[[dict[str, Any], dict[str, np.ndarray], Path], object]) -> None:
+        """If there is a checkpoint, hand its state, its arrays and its path to `restore`."""
         if self.has_checkpoint:
             restore(self._facts["state"], self._arrays, self._file)
         self._arrays = {}
@@ -72,9 +76,11 @@ class RunFolder:
 
     @property
     def is_save_due(self) -> bool:
+        """Whether enough time has passed for another checkpoint. When it is written changes no result."""
         return time.monotonic() >= self._save_due_at
 
     def save(self, state: dict[str, Any], agent_file: Callable[[], bytes]) -> None:
+        """Write a checkpoint of this state and of `history`, and then the agent's file, which `agent_file` makes."""
         start = time.monotonic()
         facts = {"settings": self._fixed_settings, "senses": self.about["senses"], "history": self.history}
         content, unheld = checkpoint_content(facts, state)
@@ -87,8 +93,8 @@ class RunFolder:
         self._save_due_at = now + SECONDS_BETWEEN_CHECKPOINTS * max(1, 2 * (now - start))
 
     def note_files(self) -> None:
-        """When a run ends in order, so that a resume can tell which of them the user has edited."""
-        written = filter(Path.is_file, map(self.path.joinpath, _WRITTEN_WHOLE))
+        """Keep a digest of the agent and the figures, so that a resume can tell which of them the user has edited."""
+        written = [self.path / name for name in _WRITTEN_WHOLE if (self.path / name).is_file()]
         files.write_json(self.path / _DIGESTS_FILE, {file.name: digest(file.read_bytes()) for file in written})
 
     def keep_edited_files(self, tables: list[GameTable]) -> None:
@@ -97,13 +103,14 @@ class RunFolder:
         with contextlib.suppress(UserError):
             noted = files.read_json(self.path / _DIGESTS_FILE)
             expected |= {self.path / name: noted[name] for name in _WRITTEN_WHOLE if name in noted}
-        if edited := [file.name for file in expected if file.is_file() and digest(file.read_bytes()) != expected[file]]:
+        edited = [file.name for file in expected if file.is_file() and digest(file.read_bytes()) != expected[file]]
+        if edited:
             earlier = self._set_aside(edited)
             say(f"Changed since the checkpoint, and kept in {earlier} before the run writes anew: {', '.join(edited)}.")
         (self.path / _DIGESTS_FILE).unlink(missing_ok=True)
 
     def keep_whole_run(self, changes: list[str]) -> None:
-        """That copy can be played and resumed itself."""
+        """Before the run goes on with changed code, copy it to earlier/. That copy can be played and resumed itself."""
         earlier = self._set_aside([self._settings_file.name, CHECKPOINT_FILE, AGENT_FILE, SCORES_FILE, LEARNING_FILE])
         shutil.copytree(self.path / CODE_FOLDER, earlier / CODE_FOLDER)
         more = f" and {len(changes) - _MOST_NAMED} more" if len(changes) > _MOST_NAMED else ""
@@ -112,26 +119,31 @@ class RunFolder:
 
     def _set_aside(self, names: list[str]) -> Path:
         earlier = files.timestamped_folder(self.path / "earlier")
-        for file in filter(Path.exists, map(self.path.joinpath, names)):
-            shutil.copy2(file, earlier)
+        for name in names:
+            if (self.path / name).exists():
+                shutil.copy2(self.path / name, earlier)
         return earlier
 
 
 def digest(content: bytes) -> str:
+    """Sixteen letters that differ for any other content."""
     return hashlib.sha256(content).hexdigest()[:16]
 
 
 def add_folder_flags(parser: argparse.ArgumentParser) -> None:
+    """--out and --resume, which `open_folder` reads."""
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--out", type=Path, metavar="DIR", help="a new or empty folder [runs/<time>]")
     where.add_argument("--resume", type=Path, metavar="DIR", help="go on with the run in this folder")
 
 
 def with_seed(settings: S) -> S:
+    """With a seed drawn at random if they have none, so that any run can be repeated."""
     return settings.but(seed=secrets.randbelow(1_000_000)) if settings.values()["seed"] is None else settings
 
 
 def settings_of_run(kind: type[S], given: dict[str, Any], resume: Path | None, settings_file: str) -> S:
+    """The constants under the `given` flags or, on resume, the saved settings, of which only a few may change."""
     if not resume:
         return with_seed(kind(**given))
     files.refuse_zip(resume)
@@ -140,8 +152,10 @@ def settings_of_run(kind: type[S], given: dict[str, Any], resume: Path | None, s
     saved = kind.load(resume / settings_file)
     for name, value in given.items():
         if name not in MAY_CHANGE_ON_RESUME and value != getattr(saved, name):
-            refusal = f"{name.upper()} cannot change on resume: this run has {show(getattr(saved, name))}."
-            raise UserError(f"{refusal} Leave out {flag_of(name)}, or start a new run.")
+            raise UserError(
+                f"{name.upper()} cannot change on resume: this run has {show(getattr(saved, name))}. "
+                f"Leave out {flag_of(name)}, or start a new run."
+            )
     return saved.but(**given)
 
 
@@ -149,6 +163,7 @@ def settings_of_run(kind: type[S], given: dict[str, Any], resume: Path | None, s
 def open_folder(
     flags: argparse.Namespace, settings: Checked, settings_file: str, about: dict[str, Any]
 ) -> Iterator[tuple[RunFolder, StopRequest]]:
+    """Lock the folder that --out or --resume names, or a new one, and catch Ctrl-C while work goes on in it."""
     require_packages("tensorflow", "seaborn")
     path = flags.resume or flags.out or files.timestamped_folder(Path("runs"))
     if getattr(flags, "tensorboard", False) and sys.platform == "win32" and not str(path).isascii():
@@ -156,7 +171,8 @@ def open_folder(
     advice = "Give --out a new folder."
     if (path / settings_file).exists():
         advice += f" To go on with that run: {command_line('--resume', path)}"
-    with StopRequest() as stop, files.locked(path) if flags.resume else files.claim_empty_folder(path, advice):
+    lock = files.locked(path) if flags.resume else files.claim_empty_folder(path, advice)
+    with StopRequest() as stop, lock:
         try:
             yield RunFolder(path, settings, settings_file, about), stop
         finally:
@@ -165,6 +181,7 @@ def open_folder(
 
 
 def say_goodbye(folder: RunFolder, stopped: str | None, program: Sequence[object]) -> None:
+    """Name what was saved and, if the training has `stopped` early, the command that resumes it."""
     names = sorted(file.name for file in folder.path.iterdir() if not file.name.startswith("."))
     say(f"Saved in {folder.path}: {', '.join(names)}")
     if stopped:

@@ -11,7 +11,7 @@ from snakekit.settings.checked import SETTINGS_FILE, flag_of
 from snakekit.storage.agent_files import AGENT_FILE, read_about
 from snakekit.storage.files import read_json
 from snakekit.system.console import Parser, UserError, require_packages, say
-from snakekit.user_code.source import constants_read
+from snakekit.user_code.meaning import constants_read
 from snakekit.user_code.variants import WithVariant, shipped_names
 
 _EXAMPLES = """examples:
@@ -21,13 +21,14 @@ _EXAMPLES = """examples:
   python snakeClass.py --variant tabular"""
 
 
-def notebook() -> object:
-    """The kernel that this runs in, if any."""
-    return "IPython" in sys.modules and getattr(sys.modules["IPython"].get_ipython(), "kernel", None)
+def is_in_notebook() -> bool:
+    """Whether this runs in a notebook's kernel. Asking does not load IPython."""
+    return "IPython" in sys.modules and bool(getattr(sys.modules["IPython"].get_ipython(), "kernel", None))
 
 
 def read_flags(plain: type[WithVariant], arguments: Sequence[str] | None) -> tuple[argparse.Namespace, WithVariant]:
-    if arguments is None and notebook() and not sys.argv[0].endswith("snakeClass.py"):
+    """The flags, and the settings that they make of the scripts' class `plain`. This loads no TensorFlow."""
+    if arguments is None and is_in_notebook() and not sys.argv[0].endswith("snakeClass.py"):
         arguments = []  # the command line is the kernel's own
     if file := plain.stale_script():
         raise UserError(f"{file.name} was edited after Python loaded it. Restart the kernel, or use !python.")
@@ -44,16 +45,28 @@ def read_flags(plain: type[WithVariant], arguments: Sequence[str] | None) -> tup
         require_packages("tensorboard")
     settings = settings_of_run(kind, kind.given_in(flags), flags.resume, SETTINGS_FILE)
     settings.check_get_state()
-    for name in sorted(set(settings.unlike_constants()) & {name.lower() for name in constants_read(kind.code())}):
-        problem = f"the code reads the constant {name.upper()} itself, which {flag_of(name)} and saved settings"
-        say(f"Warning: {problem} do not change. Write self.settings.{name} instead.")
-    return flags, settings if flags.resume else with_starting_agent(settings)
+    _warn_of_constants_read(settings)
+    if not flags.resume:
+        settings = with_starting_agent(settings)
+    return flags, settings
+
+
+def _warn_of_constants_read(settings: WithVariant) -> None:
+    read = constants_read(settings.code())
+    for name in sorted(settings.unlike_constants()):
+        if name.upper() in read:
+            say(
+                f"Warning: the code reads the constant {name.upper()} itself, which {flag_of(name)} and saved "
+                f"settings do not change. Write self.settings.{name} instead; `Game` gets its settings from `new_game`."
+            )
 
 
 def class_for_run(plain: type[WithVariant], asked: argparse.Namespace) -> type[WithVariant]:
+    """The settings class with the code that is asked for: by --variant, by --saved-code, or by a resumed run."""
     if asked.saved_code and (not asked.resume or "variant" in asked):
         raise UserError("--saved-code goes with --resume DIR, and without --variant.")
-    if not (asked.resume and (file := Path(asked.resume, SETTINGS_FILE)).is_file()):
+    file = Path(asked.resume or "", SETTINGS_FILE)
+    if not (asked.resume and file.is_file()):
         return plain.with_variant(getattr(asked, "variant", plain.default_of("variant")))
     saved = plain.read_one("variant", read_json(file).get("variant"))
     if asked.saved_code:
@@ -61,8 +74,8 @@ def class_for_run(plain: type[WithVariant], asked: argparse.Namespace) -> type[W
         return plain.with_saved_code(asked.resume, saved, about.get("main_file", ""))
     if "variant" not in asked:
         return plain.for_saved({"variant": saved}, file)
-    kind = plain.with_variant(asked.variant)
-    given = kind.variant_name()
-    if given != saved and {given, saved} & {None, *shipped_names()}:
+    given = plain.with_variant(asked.variant).variant_name()
+    are_both_files = not {given, saved} & {None, *shipped_names()}
+    if given != saved and not are_both_files:
         raise UserError(f"VARIANT cannot change on resume: this run has {saved}. Leave out --variant, or start anew.")
     return plain.with_variant(asked.variant, known_as=saved)  # its file may have moved

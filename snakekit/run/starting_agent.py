@@ -14,6 +14,7 @@ _FIRST_SHARE = 0.001  # of the learning rate
 
 
 def with_starting_agent(settings: S) -> S:
+    """Check the agent that WEIGHTS names, if any, take the network's shape from it, and say what was taken."""
     if not settings.weights:
         return settings
     saved = SavedAgent(str(settings.weights))
@@ -34,10 +35,15 @@ def with_starting_agent(settings: S) -> S:
 
 
 def start_from_saved(agent: BaseAgent, settings: WithVariant) -> None:
+    """Give a new agent what the saved one that WEIGHTS names has learned. One that does not fit gets a message.
+
+    That is its weights, or its table. The replay buffer and the optimiser start anew; `--resume` keeps those too.
+    """
     saved = SavedAgent(str(settings.weights))
     is_network = type(agent).saved_model is BaseAgent.saved_model
     if not saved.attributes and agent.saved_model() is not agent.model:
         raise UserError(f"This variant cannot learn from the network in {saved.path}. Set WEIGHTS to None.")
+    # The saved agent knows more than its network, and this one is only a network, unless teaching changes that.
     is_too_plain = saved.attributes and is_network and plays_as_its_model(agent, settings)
     if not (is_too_plain and saved.about.get("chose_at_first")):
         saved.teach(agent)
@@ -49,8 +55,10 @@ def start_from_saved(agent: BaseAgent, settings: WithVariant) -> None:
 def warm_up(agent: BaseAgent, game: int, games: int | None) -> None:
     """Before each game: raise the learning rate by equal factors, from nearly nothing to its full value.
 
+    `game` is the number of the game to come, from 1, and `games` is how many the rise takes.
     A trained agent's best two Q-values often lie close together, and steps of full size swap them within a game.
     """
     if games and game <= games + 1:
         with contextlib.suppress(TypeError):  # a schedule of Keras' sets the rate itself
-            agent.learning_rate *= _FIRST_SHARE if game == 1 else _FIRST_SHARE ** (-1 / games)
+            factor = _FIRST_SHARE if game == 1 else _FIRST_SHARE ** (-1 / games)
+            agent.learning_rate *= factor

@@ -5,21 +5,25 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import numpy as np
-
 from snakekit.agent.base import BaseAgent
 from snakekit.run.scores import LATE_GAMES, SCORES_FILE, GameRecord
 from snakekit.run.verdict import check_command, verdict
+from snakekit.settings.checked import describe
+from snakekit.settings.shipped import ShippedSettings
 from snakekit.system.console import python_command, say
 from snakekit.user_code.probes import q_values_in_positions
 from snakekit.user_code.variants import WithVariant
 
-_LONG_RUN = 1000
+_OF_THE_STUDY = ("learning_rate", "food_reward", "crash_reward")
+_ONLY_FOR_WATCHING = ("display", "speed")
+_SUBTITLE_LETTERS = 100
+_LONG_RUN = 1000  # games
 _FIRST_GAMES = 300  # in a long run, only these get a line each
 
 
 def settings_that_apply(settings: WithVariant) -> dict[str, Any]:
-    """An agent that makes a model just for its file, as a table does, learns without the network."""
+    """The values of the settings, less those that do nothing in this run, such as a network's for a table."""
+    # An agent that makes a model just for its file learns without one.
     has_network = not settings.agent_class or settings.agent_class.saved_model is BaseAgent.saved_model
     idle = [] if has_network else ["hidden_layers", "dropout", "output_activation", "batch_size", "compile"]
     if not settings.weights:
@@ -27,7 +31,20 @@ def settings_that_apply(settings: WithVariant) -> dict[str, Any]:
     return {name: value for name, value in settings.values().items() if name not in idle}
 
 
+def subtitle_of(settings: WithVariant) -> str:
+    """For a run's curve: the settings that the 2019 study varied, and any that a flag or an edit has changed."""
+    shipped = ShippedSettings().values()
+    shown = {}
+    for name, value in settings_that_apply(settings).items():
+        is_changed = name not in shipped or value != shipped[name]
+        if name in _OF_THE_STUDY or (is_changed and name not in _ONLY_FOR_WATCHING):
+            is_path = name in ("weights", "variant")  # a figure is handed on, and would show its owner's folders
+            shown[name] = Path(value).name if is_path else value
+    return describe(shown, width=_SUBTITLE_LETTERS)
+
+
 def say_progress(records: list[GameRecord], games: int) -> None:
+    """A line for the last game or, later in a long run, one for each hundred or thousand."""
     number = records[-1].game
     span = 100 if games <= 20_000 else 1000
     if games <= _LONG_RUN or number <= _FIRST_GAMES:
@@ -40,6 +57,10 @@ def say_progress(records: list[GameRecord], games: int) -> None:
 
 
 def say_scores(records: list[GameRecord], agent: BaseAgent, settings: WithVariant, can_be_probed: bool) -> None:
+    """The closing summary, with a verdict if the run has gone wrong.
+
+    `can_be_probed` is false if `get_state` fails or is noisy in made-up positions. Then only the scores are judged.
+    """
     say()
     if not records:
         return
@@ -48,12 +69,13 @@ def say_scores(records: list[GameRecord], agent: BaseAgent, settings: WithVarian
     endings = Counter(record.ending for record in records)
     say(f"Lowest score: {min(scores)}   Best: {max(scores)}   Mean of the last {len(late)}: {fmean(late):.1f}")
     say("Endings: " + ", ".join(f"{count} {ending}" for ending, count in endings.most_common()))
-    q_values = q_values_in_positions(agent, settings) if can_be_probed else np.eye(3) / 2  # else only scores are judged
+    q_values = q_values_in_positions(agent, settings) if can_be_probed else None
     if line := verdict(records, q_values, settings):
         say(line)
 
 
 def say_next_commands(folder: Path, settings: WithVariant) -> None:
+    """Three commands to paste, with the flags that this run's code needs."""
     say("To watch it play, to see what it has learned, and to look for faults in the code:")
     for command in ("watch", "explain"):
         say("  " + python_command("-m", "snakelab", command, folder, *settings.flags_for_code()))

@@ -3,38 +3,48 @@
 import contextlib
 import gc
 import inspect
-import os
-import platform
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from importlib import import_module
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from snakekit.agent.base import BaseAgent
 from snakekit.agent.state import names_of
 from snakekit.agent.updates import check_finite, take_mean_loss
-from snakekit.display.base_window import BaseWindow, has_screen
+from snakekit.display.base_window import BaseWindow
 from snakekit.display.legend import legend_of
+from snakekit.display.screen import has_screen
 from snakekit.run import summary
-from snakekit.run.folder import RunFolder, digest, open_folder, say_goodbye
+from snakekit.run.folder import RunFolder, open_folder, say_goodbye
 from snakekit.run.onlooker import Onlooker
+from snakekit.run.origin import origin_of
+from snakekit.run.pace import Pace
 from snakekit.run.scores import LEARNING_FILE, SCORES_FILE, GameRecord, GameTable, LearningRecord, TensorBoard
-from snakekit.run.script_flags import notebook, read_flags
+from snakekit.run.script_flags import is_in_notebook, read_flags
 from snakekit.settings.checked import SETTINGS_FILE, describe
 from snakekit.speed.backend import load_tensorflow_for_good
-from snakekit.speed.internals import processor_features
-from snakekit.storage.agent_files import find_agent_file, why_unloadable
+from snakekit.storage.agent_files import why_unloadable
 from snakekit.storage.files import write_atomically
 from snakekit.system.console import UserError, say
 from snakekit.system.stopping import StopRequest
+from snakekit.user_code.loading import run_file
 from snakekit.user_code.saved_agent import AgentFile
-from snakekit.user_code.source import write_copy
+from snakekit.user_code.source import PROJECT, write_copy
 from snakekit.user_code.variants import WithVariant
+
+if TYPE_CHECKING:
+    from snakekit.display.board import Draw
+    from snakekit.display.run_plots import PlotScores
 
 
 @contextlib.contextmanager
-def open_run(kind: type[WithVariant], new_agent: Callable, arguments: Sequence[str] | None) -> Iterator["Run"]:
+def open_run(
+    kind: type[WithVariant], new_agent: Callable[[Any], BaseAgent], arguments: Sequence[str] | None
+) -> Iterator["Run"]:
+    """Get a training ready, and hold its folder until the `with` block ends.
+
+    It reads the flags in `arguments` (None: the command line) over the constants of `kind`, takes a folder in runs/,
+    and calls `new_agent`. With --resume, the settings and all that the agent has learned come from that folder.
+    """
     with contextlib.ExitStack() as stack:
         if getattr(sys.modules["__main__"], "Settings", None) is kind and "snakeClass" not in sys.modules:
             sys.modules["snakeClass"] = sys.modules["__main__"]  # or a variant would import a second copy
@@ -55,68 +65,76 @@ def open_run(kind: type[WithVariant], new_agent: Callable, arguments: Sequence[s
         except KeyboardInterrupt:
             run.say_goodbye()
             raise
-    if run.games_finished and notebook():
+    if run.games_finished and is_in_notebook():
         from IPython.display import Image, display
 
         display(Image(run.curve.read_bytes()))
 
 
 class Run:
-    def __init__(self, agent: Any, settings: Any, folder: RunFolder, stop: StopRequest, has_board: bool):
+    """One training in its folder, as `open_run` gives it. `agent` and `settings` are of the scripts' own classes."""
+
+    def __init__(self, agent: Any, settings: Any, folder: RunFolder, stop: StopRequest, has_tensorboard: bool) -> None:
         self.agent = agent
         self.settings = settings
         self.curve = folder.path / "scores.png"
         self._folder = folder
         self._stop = stop
-        history = folder.history
-        self._records = history["records"] = [GameRecord(*row) for row in history.get("records", [])]
-        self._learning = history["learning"] = [LearningRecord(*row) for row in history.get("learning", [])]
+        self._records = [GameRecord(*row) for row in folder.history.get("records", [])]
+        self._learning = [LearningRecord(*row) for row in folder.history.get("learning", [])]
+        folder.history.update(records=self._records, learning=self._learning)  # so each checkpoint has them
         self._games_saved = len(self._records)
         self._scores_table = GameTable(folder.path / SCORES_FILE, GameRecord._fields, self._records)
         self._learning_table = GameTable(folder.path / LEARNING_FILE, LearningRecord._fields, self._learning)
         self._agent_file = AgentFile(agent, settings)
-        self._onlooker = Onlooker(BaseWindow(), agent, settings)
+        self._pace = Pace(agent, settings)
+        self._onlooker = Onlooker(agent, self._pace)
         self._take_up_folder()
-        if not self._agent_file.has_own_choice() and (warning := why_unloadable(agent.saved_model())):
-            say(f"{warning} Or play it with --saved-code.")
-        if len(inspect.signature(agent.choose_action).parameters) > 2 and type(agent).act is BaseAgent.act:
-            say("Warning: evaluation calls choose_action(state, 0), no more. To give it more, define act(self, game).")
-        self._board = TensorBoard(folder.path / "tensorboard", [*self._records, *self._learning]) if has_board else None
+        self._warn_of_trouble_in_play()
+        self._tensorboard = None
+        if has_tensorboard:
+            self._tensorboard = TensorBoard(folder.path / "tensorboard", [*self._records, *self._learning])
         stop.on_signal = self._answer_signal
 
     @property
     def games_finished(self) -> int:
+        """With those before a resume."""
         return len(self._records)
 
     @property
     def is_stopped(self) -> bool:
+        """Whether the user has pressed Ctrl-C or closed the window. The loop should then end after this game."""
         return self._stop.requested
 
     @property
     def exit_code(self) -> int:
+        """0, unless a signal has stopped the run: 130 for Ctrl-C."""
         return self._stop.exit_code
 
     @contextlib.contextmanager
-    def open_window(self) -> Iterator[Any]:
-        settings = self.settings
-        if settings.display and has_screen():
-            from snakekit.display.window import Window
+    def open_window(self, draw: "Draw | None" = None) -> Iterator[BaseWindow]:
+        """The window for `train`. Without a screen, or with DISPLAY off, it shows nothing.
 
-            so_far = [record.score for record in self._records]
-            with contextlib.closing(Window(settings.speed, self._stop, so_far, settings.games)) as window:
-                self._onlooker = Onlooker(window, self.agent, settings)
-                yield self._onlooker
-        else:
+        `draw` draws the board. If none is given, that of the project's snakeClass.py does.
+        """
+        settings = self.settings
+        if not (settings.display and has_screen()):
             if settings.display:
                 say("There is no screen here, so the run goes at full speed without a window, and saves its plot.")
             yield self._onlooker
+            return
+        from snakekit.display.window import Window  # late, since it loads pygame
+
+        draw = draw or getattr(run_file(PROJECT / "snakeClass.py"), "draw", None)
+        so_far = [record.score for record in self._records]
+        with contextlib.closing(Window(draw, settings.speed, self._stop, so_far, settings.games)) as window:
+            self._onlooker.window = window
+            yield self._onlooker
 
     def add(self, record: GameRecord) -> None:
-        highest_q = self._onlooker.highest_q
-        mean_q = float(sum(highest_q)) / len(highest_q) if highest_q else None
-        highest_q.clear()
-        learned = LearningRecord(record.game, take_mean_loss(self.agent), mean_q)
-        check_finite(mean_q, self.agent)
+        """Note a finished game: in the two tables, on the console, and, if one is due, in a checkpoint."""
+        learned = LearningRecord(record.game, take_mean_loss(self.agent), self._onlooker.take_mean_q())
+        check_finite(learned.mean_q, self.agent)
         if self._onlooker.own_exploration:
             name, value = self._onlooker.own_exploration
             record = record._replace(epsilon=value)
@@ -124,23 +142,26 @@ class Run:
                 say(f"The column `epsilon` of {SCORES_FILE} holds this agent's {name}.")
         self._scores_table.add(record)
         self._learning_table.add(learned)
-        if self._board:
-            self._board.add([record, learned])
-        if self._folder.is_save_due or self._onlooker.is_slow:
+        if self._tensorboard:
+            self._tensorboard.add([record, learned])
+        if self._folder.is_save_due or self._pace.is_slow:
             self.save()
         summary.say_progress(self._records, self.settings.games)
 
     def save(self) -> None:
+        """Write the checkpoint and the agent's file. Call it between games."""
         self._folder.save(self._agent_file.state.to_save(), self._agent_file.content)
         self._games_saved = len(self._records)
 
-    def plot_and_sum_up(self) -> None:
-        from snakekit.display.plots import plot_learning, plot_run
+    def plot_and_sum_up(self, plot_scores: "PlotScores | None" = None) -> None:
+        """Save the run's two figures, and print how it went and what to do next."""
+        from snakekit.display.run_plots import plot_learning, plot_run  # late, since it loads seaborn
 
         if _is_the_program():
             gc.freeze()  # or Python searches Matplotlib's objects for garbage as it exits
         if self._records:
-            plot_run([record.score for record in self._records], summary.settings_that_apply(self.settings), self.curve)
+            scores = [record.score for record in self._records]
+            plot_run(scores, plot_scores, summary.subtitle_of(self.settings), self.curve)
         if self._learning:  # the oldest runs have none
             plot_learning(self._learning, legend_of(self.agent).are_probabilities, self._folder.path / "learning.png")
         self._folder.note_files()
@@ -150,6 +171,7 @@ class Run:
             summary.say_next_commands(self._folder.path, self.settings)
 
     def say_goodbye(self) -> None:
+        """Name the saved files and, if games are left, the command that resumes."""
         games = self.settings.games
         stopped = f"after game {self._games_saved} of {games}" if self._games_saved < games else None
         as_script = sys.argv[0].endswith("snakeClass.py") and "-m" not in sys.orig_argv
@@ -157,6 +179,7 @@ class Run:
         say_goodbye(self._folder, stopped, [*program, *self.settings.flags_for_code()])
 
     def _take_up_folder(self) -> None:
+        """Restore the agent, set aside what would be lost, and only then write the folder as this run has it."""
         folder = self._folder
         changes = self.settings.changes_since(folder.path) if folder.has_checkpoint else []
         folder.restore_with(self._agent_file.state.restore)
@@ -164,48 +187,42 @@ class Run:
             folder.keep_whole_run(changes)
         tables = [self._scores_table, self._learning_table]
         folder.keep_edited_files(tables)
-        origin = _origin_of(self.settings, is_first_game=not folder.has_checkpoint)
-        folder.history.setdefault("origins", {})[str(len(self._records) + 1)] = origin  # by the first game played so
+
+        origins = folder.history.setdefault("origins", {})  # by the first game that was played so
+        origins[str(len(self._records) + 1)] = origin_of(self.settings, is_first_game=not folder.has_checkpoint)
         folder.save_settings()
         if changes or not folder.has_checkpoint:
             self.save()
-        has_other_loop = "train in snakeClass.py" in self.settings.with_variant(None).changes_since(folder.path)
-        if "--saved-code" in self.settings.flags_for_code() and has_other_loop:
-            say("The game and the agent are the saved ones. The loop, `train`, is the present one, which differs.")
+        if "--saved-code" in self.settings.flags_for_code():
+            present_scripts = self.settings.with_variant(None)
+            if "train in snakeClass.py" in present_scripts.changes_since(folder.path):
+                say("The game and the agent are the saved ones. The loop, `train`, is the present one, which differs.")
         write_copy(folder.path, self.settings.code())
         for table in tables:
             write_atomically(table.path, table.first_text)
 
+    def _warn_of_trouble_in_play(self) -> None:
+        """Before the long work, name what `watch` and `evaluate` would not be able to do with this agent."""
+        if not self._agent_file.has_own_choice() and (warning := why_unloadable(self.agent.saved_model())):
+            say(f"{warning} Or play it with --saved-code.")
+        takes_more = len(inspect.signature(self.agent.choose_action).parameters) > 2
+        if takes_more and type(self.agent).act is BaseAgent.act:
+            say("Warning: evaluation calls choose_action(state, 0), no more. To give it more, define act(self, game).")
+
     def _answer_signal(self) -> None:
-        if self._onlooker.is_slow:  # each game is saved then, so only this one is lost
+        if self._pace.is_slow:  # each game is saved then, so only this one is lost
             raise KeyboardInterrupt
         with contextlib.suppress(RuntimeError):  # the signal came in the middle of a print
             say("Stopping after this game. Press Ctrl-C again to quit at once.")
 
 
-def _origin_of(settings: WithVariant, is_first_game: bool) -> dict[str, str]:
-    """All else that decides the result, for `verify`. Each entry is under words that fit "trained with another …"."""
-    plumbing = sorted(Path(__file__).parents[1].rglob("*.py"))
-    switches = ("XLA_FLAGS", "TF_ENABLE_ONEDNN_OPTS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS")
-    origin = {  # a digest keeps the machine's name private
-        "machine": digest(repr([platform.uname(), processor_features(), *map(os.environ.get, switches)]).encode()),
-        "version of Python": platform.python_version(),
-        **{f"version of {name}": import_module(name).__version__ for name in ("tensorflow", "keras", "numpy")},
-        "release of this project": digest(b"".join(file.read_bytes().replace(b"\r", b"") for file in plumbing)),
-        "code": settings.fingerprint()[:16],
-        "value of GAMES": str(settings.games),
-        "value of COMPILE": str(settings.values()["compile"]),
-    }
-    if is_first_game and settings.weights:
-        origin["starting agent"] = digest(find_agent_file(settings.weights).read_bytes())
-    return origin
-
-
 def _is_the_program() -> bool:
+    """Whether this process is ours alone, so that we may change how Python collects garbage."""
     return sys.argv[0].endswith("snakeClass.py") and "IPython" not in sys.modules
 
 
 def _announce_resume(settings: WithVariant, played: int, given: dict[str, object]) -> None:
+    """Say where the run goes on, and which edited constants it does not follow. `given` are the flags' settings."""
     if settings.games < played:
         raise UserError(f"This run has played {played} games already. Give --games {played} or more.")
     say(f"Resuming after game {played}. The saved settings win over the constants in the scripts.")

@@ -4,33 +4,25 @@ import builtins
 import contextlib
 import functools
 import importlib
-import inspect
 import itertools
-import re
 import sys
-import sysconfig
-import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 from snakekit.system.console import UserError
+from snakekit.user_code.places import Line, users_lines
 from snakekit.user_code.source import parsed
 
 _numbers = itertools.count()
-
-
-class Line(NamedTuple):
-    file: Path
-    number: str
-    function: str
 
 
 class OwnModules:
     """Two variants may each have a helper of one name, or a DQN.py. So theirs are imported anew, and then set aside."""
 
     def __init__(self, files: Iterable[str], folders: Sequence[Path]) -> None:
+        """`files` are the modules' relative paths, and `folders` are where to find them."""
         self._names = {file.split("/")[0].removesuffix(".py") for file in files}
         self._folders = list(map(str, folders))
         self._modules: dict[str, ModuleType] = {}
@@ -38,41 +30,51 @@ class OwnModules:
 
     @contextlib.contextmanager
     def in_place(self) -> Iterator[None]:
+        """Meanwhile, an import of one of these names gives this user's module. No __pycache__ is left beside it."""
         others = self._take_out()
         sys.modules.update(self._modules)
-        before = sys.path, sys.dont_write_bytecode
+        path_before = sys.path
+        bytecode_before = sys.dont_write_bytecode
         sys.path = [*self._folders, *sys.path]
         sys.dont_write_bytecode = True
         try:
             yield
         finally:
-            sys.path, sys.dont_write_bytecode = before
+            sys.path = path_before
+            sys.dont_write_bytecode = bytecode_before
             self._modules = self._take_out()
             sys.modules.update(others)
 
     def serve(self, module: ModuleType) -> None:
+        """From now on, an import inside one of this module's functions finds them too."""
+
         @functools.cache
-        def own_import(name: str, parts: tuple[str, ...] | None) -> ModuleType:
+        def own_import(name: str, parts: tuple[str, ...]) -> ModuleType:
             with self.in_place():
-                return __import__(name, fromlist=parts or ())
+                return __import__(name, fromlist=parts)
 
         def late_import(name: str, *more: Any) -> ModuleType:
-            is_own = name.split(".")[0] in self._names and len(more) > 2
-            return own_import(name, tuple(more[2] or ())) if is_own else __import__(name, *more)
+            is_statement = len(more) > 2  # which gives the globals, the locals and the names after `import`
+            if is_statement and name.split(".")[0] in self._names:
+                return own_import(name, tuple(more[2] or ()))
+            return __import__(name, *more)
 
         vars(module)["__builtins__"]["__import__"] = late_import
 
     def _take_out(self) -> dict[str, ModuleType]:
+        """Remove the modules of these names, and their submodules, from those that Python has loaded."""
         names = [name for name in self._names if name in sys.modules]
-        if packages := tuple(f"{name}." for name in names if hasattr(sys.modules[name], "__path__")):
+        packages = tuple(f"{name}." for name in names if hasattr(sys.modules[name], "__path__"))
+        if packages:
             names += [name for name in list(sys.modules) if name.startswith(packages)]
         return {name: sys.modules.pop(name) for name in names}
 
 
 def run_file(path: Path) -> ModuleType:
+    """The file as a module with a name of its own. A fault in it is a UserError that names its line."""
     module = ModuleType(f"{path.stem}_{next(_numbers)}")
     module.__file__ = str(path)
-    vars(module)["__builtins__"] = dict(vars(builtins))
+    vars(module)["__builtins__"] = dict(vars(builtins))  # its own, for `OwnModules.serve`
     sys.modules[module.__name__] = module
     try:
         exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
@@ -81,38 +83,21 @@ def run_file(path: Path) -> ModuleType:
     except (Exception, SystemExit) as error:
         last = [Line(path, "1", ""), *users_lines(error)][-1]
         cause = f"{type(error).__name__}: {' '.join(str(error).split())}".rstrip(".")
-        raise UserError(f"{last.file}, line {last.number}: {cause}. Fix that line.") from None
+        advice = "Fix that line."
+        if _is_missing_from_kit(error):
+            advice = 'If an earlier release had that name, see "Code from an earlier release" in CHANGELOG.md.'
+        raise UserError(f"{last.file}, line {last.number}: {cause}. {advice}") from None
     return module
 
 
-def users_lines(trace: BaseException | str) -> list[Line]:
-    """The user's own lines in a traceback, outermost first. That of another process comes as text."""
-    text = trace if isinstance(trace, str) else "".join(traceback.format_exception(trace))
-    lines = [Line(Path(file), *rest) for file, *rest in re.findall(r'File "(.+)", line (\d+),? in (.*\S)', text)]
-    return [line for line in lines if _is_users(line.file)]
-
-
-def _is_users(file: Path) -> bool:
-    is_library = {"site-packages", "dist-packages", "snakekit", "snakelab"} & set(file.parts)
-    is_python = file.suffix.lower() != ".py" or file.is_relative_to(sysconfig.get_path("stdlib"))
-    return file.name in ("DQN.py", "snakeClass.py") or not (is_library or is_python)
-
-
-def where(error: BaseException) -> str:
-    """As in ", in mine.py, line 14", or nothing if the error is not in the user's code."""
-    return "".join(f", in {line.file.name}, line {line.number}" for line in users_lines(error)[-1:])
-
-
-def place_of(owner: object, name: str = "") -> str:
-    """As in "`update`, mine.py line 14": for a method of a class or an object, or without a name for a function."""
-    function = inspect.unwrap(getattr(owner, name) if name else owner)  # type: ignore[arg-type]
-    code = getattr(function, "__code__", None)
-    if not code:
-        return f"`{name}`"
-    return f"`{name or code.co_name}`, {Path(code.co_filename).name} line {code.co_firstlineno}"
+def _is_missing_from_kit(error: BaseException) -> bool:
+    if isinstance(error, AttributeError):
+        return error.obj is sys.modules["snakekit"]
+    return isinstance(error, ImportError) and str(error.name).startswith("snakekit")
 
 
 def classes_defined_in(module: ModuleType) -> list[type]:
+    """Without those that it has only imported."""
     return [kind for kind in vars(module).values() if isinstance(kind, type) and kind.__module__ == module.__name__]
 
 

@@ -9,10 +9,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from snakekit.agent.base import BaseAgent
 from snakekit.agent.game_view import ACTIONS, RIGHT, Cell, GameView
 from snakekit.agent.memory import Memory
+from snakekit.agent.seeding import keeping_random_numbers
 from snakekit.speed.backend import is_keras
 from snakekit.system.console import UserError
 from snakekit.user_code.variants import WithVariant
@@ -23,27 +25,35 @@ _MOST_TRIAL_MOVES = 1200  # for each way of playing; enough to starve on the usu
 
 
 def states_in_positions(get_state: Callable, settings: WithVariant) -> list[list]:
-    """The dangers and the state in each position. None at all if get_state fails there."""
+    """The dangers and the state in each position. An empty list if get_state fails there."""
     probes = []
     try:
         with _own_random_numbers(seed=None):  # so that noise shows
             for game in _positions(settings):
-                values = np.asarray(get_state(game), np.float32).ravel().astype(float)
-                if len(values) > MOST_VALUES:
-                    places = np.arange(len(values))
-                    values = np.bincount(places % MOST_VALUES, values * (1 + places // MOST_VALUES))
-                probes.append([[game.danger(action) for action in ACTIONS], values.round(6).tolist()])
+                values = _in_few_numbers(get_state(game))
+                probes.append([[game.danger(action) for action in ACTIONS], values])
     except Exception:  # an edited Game may keep more than a position can be given
         return []
     return probes
 
 
+def _in_few_numbers(state: ArrayLike) -> list[float]:
+    """The state's values or, if they are many, weighted sums that change with any of them."""
+    values = np.asarray(state, np.float32).ravel().astype(float)
+    if len(values) > MOST_VALUES:
+        places = np.arange(len(values))
+        values = np.bincount(places % MOST_VALUES, values * (1 + places // MOST_VALUES))
+    return values.round(6).tolist()
+
+
 def q_values_in_positions(agent: BaseAgent, settings: WithVariant) -> np.ndarray:
+    """A row for each position."""
     with _spare_copy(agent) as spare:
         return np.array([spare.q_values(spare.get_state(game)) for game in _positions(settings)], float)
 
 
 def check_three_actions(agent: BaseAgent, settings: WithVariant) -> None:
+    """Refuse an agent with another number of actions, which the window, the files and the reports cannot show."""
     with _spare_copy(agent) as spare:
         count = len(spare.q_values(spare.get_state(settings.new_game(0))))
     if count != len(ACTIONS) or len(ACTIONS) != 3:
@@ -52,7 +62,7 @@ def check_three_actions(agent: BaseAgent, settings: WithVariant) -> None:
 
 
 def moves_in_positions(agent: BaseAgent, settings: WithVariant) -> list[int]:
-    """None at all if the agent fails there."""
+    """What the agent plays in each position. An empty list if it fails there."""
     with _spare_copy(agent) as spare, contextlib.suppress(Exception):
         return [spare.act(game) for game in _positions(settings)]
     return []
@@ -72,6 +82,7 @@ def plays_as_its_model(agent: BaseAgent, settings: WithVariant) -> bool:
         is_the_same = np.allclose(q_values_in_positions(agent, settings), outputs, rtol=1e-4, atol=1e-5)
     except Exception:
         return False
+    # A number that playing has changed, such as a count of moves, may decide later moves.
     remembers = any(isinstance(new, int | float) and vars(agent).get(name) != new for name, new in vars(spare).items())
     return is_the_same and not remembers and moves == outputs.argmax(axis=1).tolist()
 
@@ -80,9 +91,16 @@ def trial_of_game(settings: WithVariant) -> str:
     """A digest of how some scripted games go, on a board that does not grow. Saved agents depend on it."""
     digest = hashlib.sha256()
     draw = random.Random(0).random
+
+    def circle(_: GameView) -> int:
+        return RIGHT
+
+    def wander(_: GameView) -> int:
+        return math.floor(3 * draw() ** 2)  # mostly straight on
+
     with _own_random_numbers(seed=0), contextlib.suppress(Exception):  # a game that fails has gone another way
         settings = settings.but(grow_share=None)
-        for choose in (toward_food, lambda _: RIGHT, lambda _: math.floor(3 * draw() ** 2)):  # seek, circle, wander
+        for choose in (toward_food, circle, wander):
             game = settings.new_game(0)
             for move in range(min(3 * game.width * game.height, _MOST_TRIAL_MOVES)):
                 if game.ending:
@@ -103,6 +121,7 @@ def toward_food(game: Any) -> int:
 
 
 def lay_out(game: Any, body: list[Cell], heading: Cell, food: Cell) -> None:
+    """Put the snake and the food of a game, which may be of the user's own class, where a test wants them."""
     game.player.body = list(body)
     game.player.cells = set(body)
     game.player.heading = heading
@@ -111,13 +130,13 @@ def lay_out(game: Any, body: list[Cell], heading: Cell, food: Cell) -> None:
 
 @contextlib.contextmanager
 def _spare_copy(agent: BaseAgent) -> Iterator[BaseAgent]:
-    """It has random numbers of its own, and shares only what is slow or impossible to copy, such as the networks."""
+    """A copy to ask in the agent's place. It shares only what is slow or impossible to copy, such as the networks."""
     spare = object.__new__(type(agent))
     copies = {id(agent): spare}
     for name, value in vars(agent).items():
         vars(spare)[name] = value
-        is_shared = name == "memory" or isinstance(value, Memory) or is_keras(value, "Layer")
-        if not (is_shared or is_keras(value, "Optimizer") or name == "_settings"):
+        is_of_keras = is_keras(value, "Layer") or is_keras(value, "Optimizer")
+        if not (is_of_keras or name in ("memory", "_settings") or isinstance(value, Memory)):
             with contextlib.suppress(Exception):
                 vars(spare)[name] = copy.deepcopy(value, copies)
     vars(spare).pop("_random_in_play", None)
@@ -127,15 +146,11 @@ def _spare_copy(agent: BaseAgent) -> Iterator[BaseAgent]:
 
 @contextlib.contextmanager
 def _own_random_numbers(seed: int | None) -> Iterator[None]:
-    python_state = random.getstate()
-    numpy_state = np.random.get_state()
-    random.seed(seed)
-    np.random.seed(seed)
-    try:
+    """Meanwhile, the global generators start from this seed. The training's own numbers then go on as before."""
+    with keeping_random_numbers():
+        random.seed(seed)
+        np.random.seed(seed)
         yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
 
 
 def _positions(settings: WithVariant) -> Iterator[GameView]:
@@ -143,7 +158,10 @@ def _positions(settings: WithVariant) -> Iterator[GameView]:
 
 
 def _position(settings: WithVariant, number: int) -> GameView:
-    """Saved agents depend on these positions: never change them."""
+    """A snake of 2 + `number` cells, laid at random, often along a wall and often in line with the food.
+
+    Saved agents depend on these positions: never change them.
+    """
     game = settings.new_game(0)
     draw = random.Random(number).random
 
@@ -162,6 +180,7 @@ def _position(settings: WithVariant, number: int) -> GameView:
         del free[body[-1]]
     (x, y), (behind_x, behind_y) = body[:2]
     in_line = [cell for cell in free if cell[0] == x or cell[1] == y]
-    lay_out(game, body, (x - behind_x, y - behind_y), pick(in_line if in_line and number % 3 == 0 else list(free)))
+    food = pick(in_line if in_line and number % 3 == 0 else list(free))
+    lay_out(game, body, (x - behind_x, y - behind_y), food)
     game.score = len(body) - 1
     return game

@@ -20,7 +20,10 @@ _MOST_OTHER_MOVES = 1  # among the probe positions: another processor may round 
 
 
 class AgentFile:
-    """Make it right after the agent: a rule such as "never crash" shows best while the network knows nothing."""
+    """Writes an agent's file, with what `SavedAgent` needs in order to tell whether some code fits it.
+
+    Make it right after the agent: a rule such as "never crash" shows best while the network knows nothing.
+    """
 
     def __init__(self, agent: BaseAgent, settings: WithVariant) -> None:
         probes.check_three_actions(agent, settings)
@@ -34,15 +37,26 @@ class AgentFile:
         self._game = probes.trial_of_game(settings)
 
     def has_own_choice(self) -> bool:
+        """Whether the agent's move is anything else than the saved model's highest output."""
         return self._chose_at_first or not probes.plays_as_its_model(self._agent, self._settings)
 
     def content(self) -> bytes:
-        values = {name: value for name, value in self._settings.values().items() if name not in ("display", "speed")}
+        """The file for the agent as it is now: its model and, if it has learned more than that, its attributes."""
         chooses = self.has_own_choice()
+        about = self._about(chooses)
+        model = self._agent.saved_model()
+        attributes = b""
+        if chooses or model is not vars(self._agent).get("model"):  # as a table's is not
+            attributes, _ = checkpoint_content({}, self.state.attributes(but=_ONLY_FOR_TRAINING))
+        return agent_files.agent_file_content(model, about, attributes)
+
+    def _about(self, chooses: bool) -> dict[str, object]:
+        """The file's snake.json, as docs/agent-files.md describes it."""
+        values = {name: value for name, value in self._settings.values().items() if name not in ("display", "speed")}
         senses = names_of(self._agent.get_state(self._settings.new_game(0)))
         moves = probes.moves_in_positions(self._agent, self._settings) if chooses else []
         is_repeatable = moves and self.states and moves == probes.moves_in_positions(self._agent, self._settings)
-        about = {
+        return {
             "kind": "dqn",
             "senses": list(senses),
             # An agent's file is handed on, and a path would show its owner's folders.
@@ -56,10 +70,6 @@ class AgentFile:
             "legend": legend_of(self._agent),
             "numbers": self.state.changed_numbers(),
         }
-        model = self._agent.saved_model()
-        knows_more = chooses or model is not vars(self._agent).get("model")  # as a table does
-        attributes = checkpoint_content({}, self.state.attributes(but=_ONLY_FOR_TRAINING))[0] if knows_more else b""
-        return agent_files.agent_file_content(model, about, attributes)
 
 
 class SavedAgent:
@@ -73,14 +83,17 @@ class SavedAgent:
         self.has_code = (self.path.parent / CODE_FOLDER).is_dir()
 
     def saved_code(self, plain: type[S]) -> type[S]:
+        """The settings class of the copy that lies beside the file. This runs that code."""
         return plain.with_saved_code(self.path.parent, self.variant, self.about.get("main_file", ""))
 
     def advice(self) -> str:
+        """A sentence to add to a refusal, with the flags that bring the agent's own code. Empty if there are none."""
         ways = [command_line("--variant", self.variant)] if self.variant not in (None, *shipped_names()) else []
         ways += ["--saved-code"] if self.has_code else []
         return f" To run the code that it was trained with, add {' or '.join(ways)}." if ways else ""
 
     def on_trained_board(self, settings: WithVariant) -> WithVariant:
+        """These settings, with the board that the agent was trained on, where its probes were taken."""
         sides = self.trained_with.keys() & {"board_width", "board_height"}
         return settings.but(**{name: self.trained_with[name] for name in sides})
 
@@ -91,7 +104,8 @@ class SavedAgent:
             return any(
                 then[0] != dangers for then, (dangers, _) in zip(self.about.get("probes", ()), now, strict=False)
             )
-        trial, again = (probes.trial_of_game(self.on_trained_board(settings)) for _ in range(2))
+        trial = probes.trial_of_game(self.on_trained_board(settings))
+        again = probes.trial_of_game(self.on_trained_board(settings))
         return trial != self.about["game"] and trial == again  # unseeded chance proves nothing
 
     def check_same_state(self, settings: WithVariant) -> None:
@@ -104,13 +118,18 @@ class SavedAgent:
         senses = self.about["senses"]
         for (dangers, trained), (dangers_now, given) in zip(self.about["probes"], states, strict=True):
             # Another Game may have other walls. Then the same get_state rightly gives another answer.
-            if dangers == dangers_now and len(trained) == len(given):
-                for place in np.flatnonzero(~np.isclose(trained, given, rtol=1e-4, atol=1e-5, equal_nan=True)):
-                    name = f" for {senses[place]}" if len(senses) <= probes.MOST_VALUES else ""
-                    cause = f"get_state now gives another value{name} in the same position. {agent_files.UNDO_THE_EDIT}"
-                    raise UserError(f"The state differs from the one that {self.path} was trained on: {cause}")
+            if dangers != dangers_now or len(trained) != len(given):
+                continue
+            differs = ~np.isclose(trained, given, rtol=1e-4, atol=1e-5, equal_nan=True)
+            if differs.any():
+                name = f" for {senses[differs.argmax()]}" if len(senses) <= probes.MOST_VALUES else ""
+                raise UserError(
+                    f"The state differs from the one that {self.path} was trained on: "
+                    f"get_state now gives another value{name} in the same position. {agent_files.UNDO_THE_EDIT}"
+                )
 
     def teach(self, agent: BaseAgent) -> None:
+        """Give a new agent what the saved one has learned."""
         if not self.attributes:
             agent_files.load_starting_weights(agent.saved_model(), self.path)
             return
@@ -121,6 +140,7 @@ class SavedAgent:
             raise UserError(f"{self.path} holds other parts than this agent class builds.") from None
 
     def bring_back(self, agent: BaseAgent, settings: WithVariant) -> None:
+        """Make a new agent play as the saved one did, or refuse its class."""
         as_trained = self.on_trained_board(settings)
         # Without a list of moves to compare, only a variant can be the code that it lacks.
         is_unproven = self.about.get("chooses") and "moves" not in self.about and not settings.main_file()

@@ -1,44 +1,59 @@
-"""The user's code as text: which files it is in, a run's copy of them, and what they mean apart from comments."""
+"""The user's code as files: which ones it is in, and a run's copy of them."""
 
 import ast
-import hashlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 Files = Mapping[str, bytes]  # by a relative path, written with /
 
 CODE_FOLDER = "code"  # a run folder's copy
+PROJECT = Path(__file__).resolve().parents[2]  # where the two scripts are
 _OURS = ("snakekit", "snakelab", "snakeClass")
 
 
 def own_files(start: Path, roots: Mapping[Path, str]) -> dict[str, bytes]:
+    """A file and all that it imports from these folders. Each folder has a prefix for the names of its files."""
     found: dict[str, bytes] = {}
 
     def add(path: Path, root: Path) -> None:
-        name = roots[root] + path.relative_to(root).as_posix()
-        if name not in found:
-            found[name] = path.read_bytes()
-            for module in _imports(found[name], path.relative_to(root).parts[:-1]):
-                for folder in roots:
-                    is_installed = folder.name in ("site-packages", "dist-packages")
-                    may_be_own = module[0] in ("DQN", "variants") if is_installed else module[0] not in _OURS
-                    files = (folder.joinpath(*module).with_suffix(".py"), folder.joinpath(*module, "__init__.py"))
-                    if may_be_own and (file := next(filter(Path.is_file, files), None)):
-                        add(file, folder)
-                        break
+        relative = path.relative_to(root)
+        name = roots[root] + relative.as_posix()
+        if name in found:
+            return
+        found[name] = path.read_bytes()
+        for module in _imports(found[name], package=relative.parts[:-1]):
+            for folder in roots:
+                if file := _own_file_of(module, folder):
+                    add(file, folder)
+                    break
 
     add(start, start.parent)
     return found
 
 
+def _own_file_of(module: tuple[str, ...], folder: Path) -> Path | None:
+    """None for a library's module, and for the project's own packages."""
+    is_installed = folder.name in ("site-packages", "dist-packages")
+    may_be_own = module[0] in ("DQN", "variants") if is_installed else module[0] not in _OURS
+    for file in (folder.joinpath(*module).with_suffix(".py"), folder.joinpath(*module, "__init__.py")):
+        if may_be_own and file.is_file():
+            return file
+    return None
+
+
 def _imports(content: bytes, package: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """Each imported name that may be a module, and the packages above it, as the parts between the dots."""
     for node in ast.walk(parsed(content)):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            level, module = getattr(node, "level", 0), getattr(node, "module", None) or ""
-            start = [*package[: len(package) + 1 - level], module] if level else [module]
-            for alias in node.names:
-                parts = tuple(filter(None, ".".join([*start, alias.name]).split(".")))
-                yield from (parts[:length] for length in range(1, len(parts) + 1))
+        if not isinstance(node, ast.Import | ast.ImportFrom):
+            continue
+        start: list[str] = []
+        if isinstance(node, ast.ImportFrom):
+            start += package[: len(package) + 1 - node.level] if node.level else ()
+            start += node.module.split(".") if node.module else ()
+        for alias in node.names:
+            parts = (*start, *alias.name.split("."))
+            for length in range(1, len(parts) + 1):
+                yield parts[:length]
 
 
 def parsed(content: bytes | str) -> ast.Module:
@@ -53,55 +68,26 @@ def parsed(content: bytes | str) -> ast.Module:
     return tree
 
 
-def constant_in(statement: ast.stmt) -> str | None:
-    targets = statement.targets if isinstance(statement, ast.Assign) else [getattr(statement, "target", None)]
-    name = getattr(targets[0], "id", "") if len(targets) == 1 else ""
-    return name if name.isupper() and name[0] != "_" else None
-
-
-def constants_read(files: Files) -> set[str]:
-    """The names that code reads itself, and not only to give a setting its default."""
-
-    def names(node: ast.AST) -> Iterator[str]:
-        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
-            yield node.id if isinstance(node, ast.Name) else node.attr
-        if not (isinstance(node, ast.Call) and ast.unparse(node.func).endswith("setting")):
-            defaults = getattr(node, "kw_defaults", ())
-            yield from (name for child in ast.iter_child_nodes(node) if child not in defaults for name in names(child))
-
-    return {name for content in files.values() for name in names(parsed(content)) if name.isupper()}
-
-
-def meaning(files: Files, settings: Collection[str]) -> dict[str, str]:
-    """The code of each function, by a name to show. The settings' constants are left out: a run has its own values."""
-    ignored = {name.upper() for name in settings} - constants_read(files)
-    parts: dict[str, str] = {}
-
-    def add(body: list[ast.stmt], file: str, scope: str) -> None:
-        for node in body:
-            name = f"{scope}{node.name}" if isinstance(node, ast.FunctionDef | ast.ClassDef) else scope.rstrip(".")
-            if isinstance(node, ast.ClassDef):
-                add(node.body, file, f"{name}.")
-                node.body = []
-            if scope or constant_in(node) not in ignored:
-                label = f"{name or constant_in(node) or 'the top level'} in {file}"
-                parts[label] = parts.get(label, "") + ast.unparse(node) + "\n"
-
-    for file, content in files.items():
-        add(parsed(content).body, file, "")
-    return parts
-
-
-def fingerprint(files: Files, settings: Collection[str]) -> str:
-    return hashlib.sha256(repr(sorted(meaning(files, settings).items())).encode()).hexdigest()
+def script_among(files: Files) -> str | None:
+    """The name of snakeClass.py, or of the copy under another name that a student has trained with."""
+    if "snakeClass.py" in files:
+        return "snakeClass.py"
+    for name, content in files.items():
+        defined = {getattr(node, "name", None) for node in parsed(content).body}
+        if {"Settings", "train"} <= defined:
+            return name
+    return None
 
 
 def read_copy(folder: Path) -> dict[str, bytes]:
+    """The code in a run folder, or nothing if it has none."""
     code = folder / CODE_FOLDER
-    return {file.relative_to(code).as_posix(): file.read_bytes() for file in code.rglob("*.py") if file.name[0] != "."}
+    files = [file for file in code.rglob("*.py") if not file.name.startswith(".")]
+    return {file.relative_to(code).as_posix(): file.read_bytes() for file in files}
 
 
 def write_copy(folder: Path, files: Files) -> None:
+    """Afterwards the run folder's code is just these files. One that is there already is not written again."""
     saved = read_copy(folder)
     for name in saved.keys() - files.keys():
         (folder / CODE_FOLDER / name).unlink()

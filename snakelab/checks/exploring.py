@@ -7,7 +7,7 @@ import numpy as np
 from snakekit import ACTIONS
 from snakekit.agent.base import standing_in
 from snakekit.display.legend import is_softmax
-from snakekit.user_code.loading import place_of
+from snakekit.user_code.places import place_of
 from snakelab.checks import networks
 from snakelab.checks.findings import Finding, fault, not_checked, note, tick
 from snakelab.checks.world import MOVES, OutOfTimeError, Pupil, Rehearsal, School, too_long

@@ -13,7 +13,7 @@ from snakekit import Checked, Memory
 from snakekit.agent.losses import Losses
 from snakekit.agent.updates import DivergedError
 from snakekit.speed.quick_calls import batch_norm_warning
-from snakekit.user_code.loading import place_of
+from snakekit.user_code.places import place_of
 from snakelab.checks import rules, world
 from snakelab.checks.findings import Finding, fault, not_checked, note, tick
 from snakelab.checks.world import GAMES, GAMMA, MOVES, A, B, C, D, E, F, Move, OutOfTimeError, Pupil, best_move

@@ -15,7 +15,7 @@ import numpy as np
 
 import snakeClass
 from snakekit import ACTIONS, RIGHT, STRAIGHT
-from snakekit.user_code.loading import place_of
+from snakekit.user_code.places import place_of
 from snakekit.user_code.probes import toward_food
 from snakelab.checks.findings import Finding, fault, not_checked, note, tick
 

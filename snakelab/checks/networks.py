@@ -15,7 +15,7 @@ from snakekit.display.legend import is_softmax
 from snakekit.speed.backend import is_keras
 from snakekit.speed.internals import layers_in
 from snakekit.speed.quick_calls import quick_calls_of
-from snakekit.user_code.loading import place_of, users_lines
+from snakekit.user_code.places import place_of, users_lines
 from snakelab.checks.findings import Finding, fault, note, tick
 
 _PROBE_RATE = 0.005

@@ -19,7 +19,7 @@ from typing import IO, Any, NoReturn, cast
 
 from snakekit.system.console import UserError, say_aside
 from snakekit.system.installation import advice_for_import
-from snakekit.user_code.loading import Line, users_lines
+from snakekit.user_code.places import Line, users_lines
 from snakelab.checks.findings import Finding, cut_short, error, out_of_time
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from snakelab.checks.process import serve; serve()"

@@ -7,7 +7,7 @@ from unittest import mock
 
 from snakekit import Checked, Memory
 from snakekit.agent.base import standing_in
-from snakekit.user_code.loading import place_of
+from snakekit.user_code.places import place_of
 from snakelab.checks.findings import Finding, fault, note, tick
 from snakelab.checks.world import OPENING, A, B, C, D, E, F, Move, Pupil, Rehearsal, too_long
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snakekit import ACTIONS, STRAIGHT, Cell
-from snakekit.user_code.loading import place_of
+from snakekit.user_code.places import place_of
 from snakekit.user_code.probes import lay_out
 from snakelab.checks.findings import Finding, fault, not_checked, note, tick
 from snakelab.checks.world import START, Move, Pupil

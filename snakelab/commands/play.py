@@ -6,33 +6,40 @@ from collections import deque
 
 from snakeClass import Game
 from snakekit.agent.game_view import ACTIONS, STRAIGHT, Cell
-from snakekit.display.base_window import has_screen
-from snakekit.display.drawing import SIZE_WITHOUT_PANEL, draw_scene
+from snakekit.display.layout import SIZE_WITHOUT_PANEL, draw_scene
 from snakekit.display.paint import pygame
 from snakekit.display.scene import Overview, Scene
+from snakekit.display.screen import has_screen
 from snakekit.display.window import FRAME_SECONDS, Display
 from snakekit.system.console import UserError, say
 from snakekit.system.stopping import StopRequest
+from snakelab.board import DRAW
 from snakelab.players.choosing import settings_for
 from snakelab.players.measure import numbered_game
 
-_HEADINGS = {pygame.K_LEFT: (-1, 0), pygame.K_RIGHT: (1, 0), pygame.K_UP: (0, -1), pygame.K_DOWN: (0, 1)}
-_HEADINGS |= {pygame.K_a: (-1, 0), pygame.K_d: (1, 0), pygame.K_w: (0, -1), pygame.K_s: (0, 1)}
+_HEADINGS = {
+    pygame.K_LEFT: (-1, 0), pygame.K_RIGHT: (1, 0), pygame.K_UP: (0, -1), pygame.K_DOWN: (0, 1),
+    pygame.K_a: (-1, 0), pygame.K_d: (1, 0), pygame.K_w: (0, -1), pygame.K_s: (0, 1),
+}  # fmt: skip
 _KEYS = (("Arrows or WASD", "steer"), ("Space", "pause"), ("Q", "quit"))
 _MOST_QUEUED = 3
 
 
 class Steering:
+    """From a person's keys, which are headings on the board, to turns. Quick presses wait, one for each move."""
+
     def __init__(self, game: Game) -> None:
         self._player = game.player
         self._queue: deque[Cell] = deque()
 
     def press(self, heading: Cell) -> None:
+        """A key that would be no turn, straight on or straight back, does nothing."""
         x, y = self._queue[-1] if self._queue else self._player.heading
         if heading not in ((x, y), (-x, -y)) and len(self._queue) < _MOST_QUEUED:
             self._queue.append(heading)
 
     def next_action(self) -> int:
+        """The turn that the oldest waiting key asks for, or else straight on."""
         if not self._queue:
             return STRAIGHT
         heading = self._queue.popleft()
@@ -40,6 +47,7 @@ class Steering:
 
 
 def run(flags: argparse.Namespace) -> int:
+    """One game after another, until the person quits."""
     settings = settings_for(flags, [])
     if not has_screen():
         raise UserError("There is no screen here to play on. Run this on a desktop.")
@@ -53,11 +61,12 @@ def run(flags: argparse.Namespace) -> int:
 
 
 def _play_one(game: Game, number: int, speed: float, overview: Overview, display: Display) -> None:
+    """Until the person asks for the next game, or quits. `speed` is in moves a second."""
     steering = Steering(game)
     overview.status = "Steer to start"  # while there is a status, the snake waits
     due = time.perf_counter()
     while not display.stop.requested:
-        draw_scene(display.canvas, Scene(game, number), overview)
+        draw_scene(display.canvas, Scene(game, number), overview, DRAW)
         display.flip()
         time.sleep(FRAME_SECONDS)
         for key in display.pressed_keys():

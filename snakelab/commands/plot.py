@@ -14,7 +14,8 @@ from snakekit.settings.checked import SETTINGS_FILE, describe
 from snakekit.storage.files import check_new_file, expand_wildcards, read_json
 from snakekit.storage.migrations import upgraded_settings
 from snakekit.system.console import UserError, say
-from snakekit.user_code.source import fingerprint, read_copy
+from snakekit.user_code.meaning import fingerprint
+from snakekit.user_code.source import read_copy
 from snakelab.champion.settings import CHAMPION_FILE
 from snakelab.reports.score_files import NoScoresError, read_runs
 from snakelab.reports.study_games import GAMES_FILE, STUDY_FILE, read_study

@@ -13,10 +13,11 @@ import numpy as np
 from snakeClass import Game
 from snakekit import ACTIONS, BaseAgent
 from snakekit.agent.game_copies import private_copy
-from snakekit.display.base_window import has_screen
+from snakekit.display.screen import has_screen
 from snakekit.settings.checked import flag_of
 from snakekit.system.console import UserError, python_command
-from snakekit.user_code.loading import OwnModules, classes_defined_in, place_of, run_file, where
+from snakekit.user_code.loading import OwnModules, classes_defined_in, run_file
+from snakekit.user_code.places import place_of, where
 from snakekit.user_code.source import own_files
 from snakelab.players.base import BOARD, Agent
 from snakelab.players.measure import NUMBER

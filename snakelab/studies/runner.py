@@ -16,7 +16,7 @@ from snakekit.run.summary import settings_that_apply
 from snakekit.settings.checked import show
 from snakekit.system.console import Unbreakable, UserError, say
 from snakekit.system.stopping import StopRequest
-from snakekit.user_code.loading import where
+from snakekit.user_code.places import where
 from snakelab.studies.designs import NEVER_VARIED, Arm
 from snakelab.studies.folder import StudyFolder
 from snakelab.studies.job import Job, Result, run_job

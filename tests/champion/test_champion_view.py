@@ -9,7 +9,7 @@ from plain_senses import plain_view
 
 from snakeClass import Game
 from snakekit.agent.game_view import ACTIONS, RIGHT
-from snakekit.display.panel import split_state
+from snakekit.display.panel_state import split_state
 from snakelab.agents import load_agent
 from snakelab.champion import view
 from snakelab.champion.arena import positions_of

@@ -235,7 +235,7 @@ def test_deliberate_departures_get_a_note(variant, notes):
         ("transition", "            state = next_state\n", ""),
         ("transition", "agent.remember(state, action,", "agent.remember(state, 0,"),
         ("done", "game.done)\n            state =", "game.ending)\n            state ="),
-        ("replay", "window.wait_for(agent.replay_new)", "agent.replay_new"),
+        ("replay", "agent.replay_new()", "agent.replay_new"),
         ("exploration", "choose_action(state, epsilon)", "choose_action(state, 1 - epsilon)"),
         ("exploration", "games_finished=number - 1", "games_finished=0"),
     ],

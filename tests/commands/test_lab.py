@@ -12,7 +12,7 @@ from support import PROJECT, python, running, snapshot
 from test_game import TOUR
 
 from snakeClass import Game
-from snakekit.display import drawing
+from snakekit.display import layout
 from snakekit.display.paint import pygame
 from snakelab.agents import Agent, load_agent
 from snakelab.cli import main
@@ -70,7 +70,7 @@ def test_record_fits_the_length_and_overwrites_nothing(refused):
     with Image.open("a.gif") as gif:
         frames = [(frame.info["duration"], np.array(frame.convert("RGB"))) for frame in ImageSequence.Iterator(gif)]
     assert 1500 < sum(duration for duration, _ in frames) <= 2000
-    x, y = np.add(drawing.BOARD_AREA.topleft, (28 * 8 + 12, 28 * 10 + 14))  # where the head starts
+    x, y = np.add(layout.BOARD_AREA.topleft, (28 * 8 + 12, 28 * 10 + 14))  # where the head starts
     assert frames[0][1][y, x].min() > 200 > frames[1][1][y, x].min()
     assert "exists already" in refused(main, "record", "greedy", "--out", "a.gif")
     assert "must end in .gif" in refused(main, "record", "greedy", "--out", "a.mp4")

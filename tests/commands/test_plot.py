@@ -8,7 +8,8 @@ from matplotlib import font_manager
 from PIL import Image
 from support import DATA
 
-from snakekit.display.plots import plot_learning, rolling_mean
+from snakekit.display.plots import rolling_mean
+from snakekit.display.run_plots import plot_learning
 from snakekit.user_code.source import write_copy
 from snakelab.cli import main
 from snakelab.commands import plot

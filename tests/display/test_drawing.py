@@ -4,12 +4,14 @@ import random
 import numpy as np
 import pytest
 
+import snakeClass
 from snakeClass import Game
 from snakekit.agent.state import named_state
 from snakekit.display import paint
-from snakekit.display.drawing import BOARD_AREA, SIZE, draw_scene
+from snakekit.display.layout import BOARD_AREA, SIZE, draw_scene
+from snakekit.display.legend import Legend
 from snakekit.display.paint import pygame
-from snakekit.display.panel import split_state
+from snakekit.display.panel_state import split_state
 from snakekit.display.scene import Overview, Scene
 from snakekit.display.walls import walls_of
 
@@ -18,7 +20,7 @@ ROCKS = {(0, 0), (3, 4), (19, 19)}
 
 def drawn(game=None, state=(), outputs=(), action=None, **overview):
     surface = pygame.Surface(SIZE)
-    draw_scene(surface, Scene(game or Game(), 1, state, outputs, action), Overview(**overview))
+    draw_scene(surface, Scene(game or Game(), 1, state, outputs, action), Overview(**overview), snakeClass.draw)
     return pygame.surfarray.array3d(surface)
 
 
@@ -32,7 +34,7 @@ def test_any_board_shows_head_and_food_in_their_cells(size):
     width, height = size
     pixels = drawn(Game.from_position(*size, [(0, 0)], (1, 0), (width - 1, height - 1)))
     cell = BOARD_AREA.width / max(size)
-    for side, colour in ((-1, paint.TEXT), (1, paint.RED)):
+    for side, colour in ((-1, snakeClass.HEAD_COLOUR), (1, snakeClass.FOOD_COLOUR)):
         x, y = np.add(BOARD_AREA.center, side * cell * (np.array(size) - 1) / 2).astype(int)
         assert tuple(pixels[x, y]) == colour
 
@@ -52,7 +54,7 @@ def test_walls_inside_the_board_are_drawn(kind, walls):
     game = kind.from_position(20, 20, [(3, 3), (3, 2), (4, 2)], (0, 1), (9, 9))
     game.step(0)
     centres = drawn(game)[BOARD_AREA.x + 14 : BOARD_AREA.right : 28, BOARD_AREA.y + 14 : BOARD_AREA.bottom : 28]
-    assert set(map(tuple, np.argwhere((centres == paint.WALL).all(axis=2)))) == walls
+    assert set(map(tuple, np.argwhere((centres == snakeClass.WALL_COLOUR).all(axis=2)))) == walls
 
 
 def test_looking_for_walls_changes_neither_the_game_nor_any_random_numbers():
@@ -112,6 +114,27 @@ def test_q_bars_start_at_the_same_zero_and_a_negative_one_is_red_and_points_left
     bar = positive[positive > 80]  # without the mark of the chosen move
     assert 0 < bar.min() - negative.max() <= 3
     assert np.ptp(bar) == np.ptp(negative) > 90
+
+
+@pytest.mark.parametrize("legend", [Legend(), Legend(are_probabilities=True)])
+def test_bars_of_probabilities_run_from_0_to_1(legend):
+    def bar(share):
+        xs = where(drawn(outputs=[share, 1 - share, 0], action=0, legend=legend), paint.GREEN)[0]
+        return xs[xs > 80]  # without the mark of the chosen move
+
+    room = where(drawn(outputs=[0, 1, 0], action=0, legend=legend), paint.TILE)[0]
+    assert bar(1).min() <= room.min() and bar(1).max() >= room.max()
+    assert np.ptp(bar(0.5)) == pytest.approx(np.ptp(bar(1)) / 2, abs=2)
+
+
+def test_draw_cannot_change_the_game():
+    def meddle(game, surface, cell):
+        game.player.body.clear()
+        game.food.random.random()
+
+    game = Game(seed=1)
+    draw_scene(pygame.Surface(SIZE), Scene(game), Overview(), meddle)
+    assert (game.player.body, game.food.random.getstate()) == (Game().player.body, Game(seed=1).food.random.getstate())
 
 
 def test_a_long_run_shows_the_mean_of_its_games():

@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support import TINY, running
+from support import TINY, running, wait_until
 
 from DQN import DQNAgent
-from snakeClass import Game, Settings, main
+from snakeClass import Game, Settings, draw, main, new_agent, train
 from snakekit.display.paint import pygame
 from snakekit.display.panel import update_lines
 from snakekit.display.scene import Update
@@ -28,7 +28,7 @@ def press(*keys):
 
 @pytest.fixture
 def window():
-    window = Window(100, StopRequest(), [])
+    window = Window(draw, 100, StopRequest(), [])
     yield window
     window.close()
 
@@ -105,13 +105,14 @@ WORKING = """if True:
     import contextlib, signal, time
     from snakekit.system.console import command
     from snakekit.display.window import Window
-    from snakekit.system.console import StopRequest
+    from snakekit.system.stopping import StopRequest
+    from snakeClass import draw
 
     def work(stop, answer=41):
         {}
 
     def run():
-        with StopRequest() as stop, contextlib.closing(Window(100, stop, [])) as window:
+        with StopRequest() as stop, contextlib.closing(Window(draw, 100, stop, [])) as window:
             window.wait_for(lambda: work(stop))
 
     raise SystemExit(command(run)())
@@ -134,7 +135,7 @@ def test_a_breakpoint_works_in_long_work():
 
 
 def test_the_time_left_follows_the_last_games_and_forgets_them_at_a_new_speed(monkeypatch):
-    with contextlib.closing(Window(0, StopRequest(), [0] * 7, games=150)) as window:
+    with contextlib.closing(Window(draw, 0, StopRequest(), [0] * 7, games=150)) as window:
         for now in (100, 102, 104):
             monkeypatch.setattr(time, "perf_counter", lambda now=now: now)
             show(window)
@@ -151,7 +152,7 @@ def test_watch_pauses_at_a_death_and_steps_back_through_its_moves(screen, monkey
     keys = [pygame.K_LEFT] * 3 + [pygame.K_RIGHT, pygame.K_SPACE]
     seen = []
 
-    def look_and_press(canvas, scene, overview):
+    def look_and_press(canvas, scene, overview, draw):
         if overview.status.startswith("Paused") and keys:
             seen.append((scene.game.steps, scene.game.ending))
             if not scene.game.ending:
@@ -193,7 +194,7 @@ def test_a_person_plays_a_game_and_then_another(screen, monkeypatch, capsys):
     after_each_game = iter([(pygame.K_SPACE,), (pygame.K_ESCAPE,)])
     headers = []
 
-    def steer_at_the_start(canvas, scene, overview):
+    def steer_at_the_start(canvas, scene, overview, draw):
         if overview.status == "Steer to start":
             headers.append((scene.number, list(overview.scores)))
             press(pygame.K_w, pygame.K_RIGHT)  # up into the food's row, then through the food into the wall
@@ -224,6 +225,46 @@ def lines_after_a_step(window, agent, learn):
 def table_agent():
     rows = {"here": [0, -1, 0], "there": [2, 4, -8]}
     return SimpleNamespace(q_values=rows.get, settings=Settings(gamma=0.9), gamma=0.5)
+
+
+@pytest.mark.slow
+def test_stepping_through_the_real_loop_shows_the_numbers_of_a_real_update(window, monkeypatch):
+    def look_and_step(canvas, scene, overview, draw):
+        if overview.update:
+            seen.append((overview.update, scene.state, agent.model(np.array([first_state, scene.state])).numpy()))
+            press(pygame.K_q)
+        elif overview.status == "Paused" and not steps:
+            steps.append(press(pygame.K_n))
+
+    settings = Settings(hidden_layers=8, output_activation="linear", learning_rate=0.01, games=1, seed=1, gamma=0.5)
+    agent = new_agent(settings)
+    first_state = agent.get_state(Game())
+    at_first = agent.model.get_weights()
+    seen, steps = [], []
+    monkeypatch.setattr("snakekit.display.window.draw_scene", look_and_step)
+    press(pygame.K_SPACE)
+    list(train(agent, settings, window))
+
+    update, next_state, after = seen[0]
+    agent.model.set_weights(at_first)
+    before = agent.model(np.array([first_state, next_state])).numpy()
+    assert (update.reward, update.gamma) == (0, 0.5)
+    measured = before[0, update.action], before[1].max(), after[0, update.action]
+    assert (update.before, update.best_next, update.after) == pytest.approx(measured, abs=1e-6)
+    assert update.after != update.before
+
+
+@pytest.mark.slow
+def test_the_window_answers_while_the_real_loop_replays(window):
+    def replay_until_closed():
+        pygame.event.post(pygame.event.Event(pygame.QUIT))
+        wait_until(lambda: window.stop.requested)
+
+    settings = Settings(variant="tabular", games=1, seed=1, board_width=4, board_height=4)
+    agent = new_agent(settings)
+    agent.replay_new = replay_until_closed
+    list(train(agent, settings, window))
+    assert window.stop.requested
 
 
 def test_while_stepping_the_panel_has_the_agents_own_numbers(window, table_agent):

@@ -118,7 +118,7 @@ def test_edits_to_the_scripts_themselves(tmp_path, finished_run):
     shutil.copytree(finished_run, "run")
     (copy / "bonus.py").write_text("BONUS = 2")
     text = text.replace("__all__", "from bonus import BONUS\n__all__")
-    field = "    dropout: float"
+    field = "\n\nclass DQNAgent"
     out = after_edit(
         field, f"    bonus: int = kit.setting(BONUS)\n{field}", copy / "snakeClass.py", "--resume", "run"
     ).stdout
@@ -265,7 +265,7 @@ def test_a_fourth_action_is_refused_at_the_start(refused):
 
 
 def test_a_slow_run_says_so_early_and_stops_in_mid_game(capsys, monkeypatch):
-    monkeypatch.setattr("snakekit.run.onlooker._SLOW_GAME", 0)
+    monkeypatch.setattr("snakekit.run.pace._SLOW_GAME", 0)
     code = """
     import signal
 

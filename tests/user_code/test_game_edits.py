@@ -16,8 +16,7 @@ from support import BOARD, DATA, PROJECT, TINY
 import snakeClass
 from snakeClass import Game, Settings
 from snakekit.agent.game_copies import snapshot
-from snakekit.display import paint
-from snakekit.display.drawing import draw_board
+from snakekit.display.board import draw_board
 from snakekit.display.paint import pygame
 from snakekit.user_code.loading import run_file
 from snakekit.user_code.probes import trial_of_game
@@ -37,7 +36,6 @@ VIOLET = pygame.Color("violet")[:3]
 # Edits to Player, Game and Settings, with a new constant and a new setting.
 WRAP_AND_TIRE = [
     ("VARIANT = None", "SIDE = 6\nSTAMINA = 50\nVARIANT = None"),
-    ("    games: int = ", "    stamina: int = kit.setting(STAMINA)\n    games: int = "),
     ("grow_limit=self.grow_limit)", "grow_limit=self.grow_limit).with_stamina(self.stamina)"),
     ("return x + step_x, y + step_y", "return (x + step_x) % SIDE, (y + step_y) % SIDE"),
     (
@@ -120,7 +118,7 @@ def cells_in(colour, pixels, side):
 
 def picture_of(game):
     surface = pygame.Surface((40 * game.width, 40 * game.height))
-    draw_board(surface, surface.get_rect(), game)
+    draw_board(surface, surface.get_rect(), game, snakeClass.draw)
     return pygame.surfarray.array3d(surface).swapaxes(0, 1)
 
 
@@ -171,16 +169,19 @@ def test_saved_code_plays_a_variants_game_which_builds_on_the_saved_one(capsys):
 
 
 @pytest.mark.slow
-def test_a_copy_from_before_games_had_these_members_plays_and_resumes(capsys):
+def test_a_run_of_format_2_knows_its_game_and_its_code_points_to_the_upgrade_step(capsys, refused):
     shutil.copytree(DATA / "format-2" / "run", "run")
-    assert "things_to_draw" not in Path("run/code/snakeClass.py").read_text("utf-8")
     assert lab(capsys, "evaluate", "run").err == ""
     assert "The game differs" in lab(capsys, "evaluate", "run", "--variant", variant(AGENT + ROCK)).err
-    for command in ("evaluate", "explain"):
-        assert figures(capsys, command, "run", "--saved-code") == figures(capsys, command, "run")
-    lab(capsys, "record", "run", "--saved-code", "--seconds", "2", "--out", "a.gif")
-    games = json.loads(Path("run/settings.json").read_text())["games"]
-    assert snakeClass.main(["--resume", "run", "--saved-code", "--games", str(games + 1)]) == 0
+    before = Path("run/checkpoint.npz").read_bytes()
+    for line in (
+        refused(cli.main, "evaluate", "run", "--saved-code"),
+        refused(snakeClass.main, "--resume", "run", "--saved-code"),
+    ):
+        assert "DQN.py, line 144" in line
+        heading = line.split('"')[-2]
+        assert f"## {heading}\n" in (PROJECT / "CHANGELOG.md").read_text("utf-8")
+    assert Path("run/checkpoint.npz").read_bytes() == before
 
 
 def edited_script(*edits):
@@ -212,11 +213,6 @@ def test_only_an_edit_that_changes_how_games_go_makes_another_game(old, new, dif
 
 def test_the_trial_is_the_one_that_saved_agents_hold():
     assert trial_of_game(Settings()) == "0b886834066d89a9"
-
-
-def test_a_script_of_an_older_release_can_be_drawn():
-    old = run_file(DATA / "format-2" / "run" / "code" / "snakeClass.py")
-    assert (picture_of(snapshot(old.Settings().new_game())) == picture_of(Game())).all()
 
 
 def test_an_undeclared_ending_is_counted_everywhere(capsys):
@@ -288,7 +284,9 @@ def test_a_thing_that_cannot_be_drawn_is_named(things, refused):
 def test_a_snake_that_wraps_is_not_drawn_across_the_board():
     game = Game(6, 6)
     game.player.body = [(0, 0), (5, 0), (4, 0)]
-    empty = cells_in(paint.TILE, picture_of(game), 6) | cells_in(paint.CARD, picture_of(game), 6)
+    empty = cells_in(snakeClass.TILE_COLOUR, picture_of(game), 6) | cells_in(
+        snakeClass.BOARD_COLOUR, picture_of(game), 6
+    )
     assert [x for x in range(6) if (x, 0) in empty] == [1, 2, 3]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from snakeClass import Settings, main
-from snakekit.user_code import variants
+from snakekit.user_code import settings_classes
 
 AGENT = "from DQN import DQNAgent\n\nclass Mine(DQNAgent):\n    pass\n"
 
@@ -86,7 +86,7 @@ def test_settings_carry_their_code_to_a_worker(monkeypatch):
     content = pickle.dumps(Settings(variant=saved(f"import helper\nX = 1\n{AGENT}    answer = helper.ANSWER\n"), x=2))
     Path("mine.py").unlink()
     Path("helper.py").unlink()
-    monkeypatch.setattr(variants, "_classes", {})
+    monkeypatch.setattr(settings_classes, "_classes", {})
     settings = pickle.loads(content)
     assert (settings.agent_class.answer, settings.x, settings.variant) == (42, 2, "mine.py")
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from snakeClass import Settings
-from snakekit.display.panel import MOVES
+from snakekit.display.scene import MOVES
 from snakekit.storage.files import claim_empty_folder, timestamped_folder, write_atomically
 from snakekit.system.console import say
 from snakelab.commands.explain.facts import AVOIDABLE, Facts, play_and_count, policy_of, returns_of, typical_endings

@@ -6,19 +6,25 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, FancyBboxPatch
 
 from snakekit.agent.game_view import ACTIONS, Cell
 from snakekit.display import paint
-from snakekit.display.drawing import draw_board, ending_in_words
-from snakekit.display.paint import pygame
-from snakekit.display.panel import MOVES, q_text
+from snakekit.display.board import ending_in_words
+from snakekit.display.panel import q_text
 from snakekit.display.plots import figure_saved_as
+from snakekit.display.scene import MOVES
+from snakelab.board import picture_of
 from snakelab.commands.explain.facts import DANGERS, HEADINGS, LAST_MOVES, Arrow, Episode, Move
 
-_PAINTS = (paint.BACKGROUND, paint.TILE, paint.TEXT, paint.FAINT, paint.GREEN, paint.GOLD, paint.RED)
-_BACKGROUND, _TILE, _TEXT, _FAINT, _GREEN, _GOLD, _RED = ("#{:02x}{:02x}{:02x}".format(*rgb) for rgb in _PAINTS)
+_BACKGROUND, _TILE, _TEXT, _FAINT, _GREEN, _GOLD, _RED = (
+    to_hex(np.divide(colour, 255).tolist())
+    for colour in (paint.BACKGROUND, paint.TILE, paint.TEXT, paint.FAINT, paint.GREEN, paint.GOLD, paint.RED)
+)
+_DIM = 0.3  # the opacity of an arrow for a state that was never met
 _PITCH = 4  # from one square of the policy to the next, in cells
 _BOARD_PIXELS = 480
 _GROUPS = 20  # of moves with a similar Q-value
@@ -26,6 +32,7 @@ _MOVES_SHOWN = 200
 
 
 def draw_policy(policy: dict[tuple[Cell, tuple[int, ...], Cell], Arrow], title: str, path: Path) -> None:
+    """A square for each heading and set of dangers. In it, an arrow for each side of the food that the head is on."""
     with figure_saved_as(path, 11, 7.7) as figure:
         figure.set_facecolor(_BACKGROUND)
         axes = figure.subplots()
@@ -34,30 +41,54 @@ def draw_policy(policy: dict[tuple[Cell, tuple[int, ...], Cell], Arrow], title: 
         axes.text(-4.4, -5.2, title, color=_TEXT, size=17, weight="bold", va="center")
         hint = "In each square the food is in the middle. An arrow is the move when the head is on that side of it."
         axes.text(-4.4, -4.2, hint, color=_FAINT, size=12, va="center")
-        for column, dangers in enumerate(DANGERS):
-            words = " + ".join(("ahead", "right", "left")[action] for action in dangers)
-            label = f"danger\n{words}" if dangers else "no\ndanger"
-            axes.text(_PITCH * column, -2, label, color=_TEXT, size=12, ha="center", va="bottom")
-        for row, (name, heading) in enumerate(HEADINGS.items()):
-            axes.text(-2.2, _PITCH * row, f"heading\n{name}", color=_TEXT, size=12, ha="right", va="center")
-            for column, dangers in enumerate(DANGERS):
-                _draw_square(axes, _PITCH * np.array([column, row]), heading, dangers)
+        _draw_squares(axes)
         for (heading, dangers, place), arrow in policy.items():
             centre = _PITCH * np.array([DANGERS.index(dangers), list(HEADINGS.values()).index(heading)])
-            colour = _GREEN if np.dot(arrow.step, place) < 0 else _GOLD
-            step, alpha = 0.7 * np.array(arrow.step), 1 if arrow.was_seen else 0.3
-            if arrow.is_fatal:  # a filled cell, for readers who cannot tell red from green
-                _draw_tile(axes, centre + place, 0.45, color=_RED, alpha=alpha)
-                colour, alpha = _BACKGROUND, 1
-            _draw_arrow(axes, centre + place - step / 2, step, color=colour, alpha=alpha)
-        kinds = {"toward the food": _GREEN, "away from it": _GOLD, "crash": _RED, "dim: state never met": _GREEN + "4d"}
-        marks = [Line2D([], [], marker="s" if c == _RED else ">", ms=12, mew=0, ls="", color=c) for c in kinds.values()]
-        marks.append(Line2D([], [], color=_FAINT, lw=4))
-        labels = [*kinds, "side of the danger"]
-        figure.legend(marks, labels, loc="outside lower center", ncols=5, frameon=False, labelcolor=_TEXT, fontsize=12)
+            _draw_choice(axes, centre, place, arrow)
+        _add_policy_legend(figure)
+
+
+def _draw_squares(axes: Axes) -> None:
+    """The empty table: a column for each set of dangers, and a row for each heading."""
+    for column, dangers in enumerate(DANGERS):
+        words = " + ".join(("ahead", "right", "left")[action] for action in dangers)
+        label = f"danger\n{words}" if dangers else "no\ndanger"
+        axes.text(_PITCH * column, -2, label, color=_TEXT, size=12, ha="center", va="bottom")
+    for row, (name, heading) in enumerate(HEADINGS.items()):
+        axes.text(-2.2, _PITCH * row, f"heading\n{name}", color=_TEXT, size=12, ha="right", va="center")
+        for column, dangers in enumerate(DANGERS):
+            _draw_square(axes, _PITCH * np.array([column, row]), heading, dangers)
+
+
+def _draw_choice(axes: Axes, food: np.ndarray, place: Cell, arrow: Arrow) -> None:
+    """`place` is where the head is, as seen from the food."""
+    head = food + place
+    step = 0.7 * np.array(arrow.step)
+    alpha = 1 if arrow.was_seen else _DIM
+    if arrow.is_fatal:  # a filled cell, for readers who cannot tell red from green
+        _draw_tile(axes, head, 0.45, color=_RED, alpha=alpha)
+        _draw_arrow(axes, head - step / 2, step, color=_BACKGROUND)
+    else:
+        is_toward_food = np.dot(arrow.step, place) < 0
+        _draw_arrow(axes, head - step / 2, step, color=_GREEN if is_toward_food else _GOLD, alpha=alpha)
+
+
+def _add_policy_legend(figure: Figure) -> None:
+    def mark(label: str, shape: str, colour: str, alpha: float = 1) -> Line2D:
+        return Line2D([], [], label=label, marker=shape, ms=12, mew=0, ls="", color=colour, alpha=alpha)
+
+    marks = [
+        mark("toward the food", ">", _GREEN),
+        mark("away from it", ">", _GOLD),
+        mark("crash", "s", _RED),
+        mark("dim: state never met", ">", _GREEN, _DIM),
+        Line2D([], [], label="side of the danger", color=_FAINT, lw=4),
+    ]
+    figure.legend(handles=marks, loc="outside lower center", ncols=5, frameon=False, labelcolor=_TEXT, fontsize=12)
 
 
 def _draw_square(axes: Axes, centre: np.ndarray, heading: Cell, dangers: Sequence[int]) -> None:
+    """The food on a tile, with a bar along each side where a move would be fatal."""
     _draw_tile(axes, centre, 1.52, color=_TILE)
     axes.add_patch(Circle((centre[0], centre[1]), 0.24, color=_RED))
     axes.add_patch(Circle((centre[0] + 0.11, centre[1] - 0.25), 0.07, color=_GREEN))
@@ -79,6 +110,7 @@ def _draw_arrow(axes: Axes, start: np.ndarray, step: np.ndarray, color: str, alp
 
 
 def draw_endings(games: Sequence[tuple[Episode, int]], path: Path) -> None:
+    """A filmstrip for each way of ending: the last moves of one such game. Each comes with how many ended so."""
     total = sum(count for _, count in games)
     with figure_saved_as(path, 12, 3.8 * len(games)) as figure:
         figure.set(facecolor=_BACKGROUND, layout_engine="none")
@@ -96,11 +128,10 @@ def draw_endings(games: Sequence[tuple[Episode, int]], path: Path) -> None:
 
 
 def _draw_move(axes: Axes, move: Move) -> None:
+    """The board with an arrow for the move made, and below it the three moves with their Q-values."""
     game = move.game
-    surface = pygame.Surface((_BOARD_PIXELS, _BOARD_PIXELS))
-    surface.fill(paint.BACKGROUND)
-    board = draw_board(surface, surface.get_rect().inflate(-40, -40), game)
-    axes.imshow(pygame.surfarray.array3d(surface).swapaxes(0, 1))
+    pixels, board = picture_of(game, _BOARD_PIXELS, margin=20)
+    axes.imshow(pixels)
     step = np.array(game.player.heading_after(move.action))
     start = board.topleft + board.width / game.width * (np.add(game.player.body[0], 0.5) + 0.5 * step)
     _draw_arrow(axes, start, 32 * step, color=_RED if game.danger(move.action) else _GOLD)
@@ -117,11 +148,14 @@ def _draw_move(axes: Axes, move: Move) -> None:
 
 
 def draw_returns(episodes: Sequence[Episode], returns: Sequence[Sequence[float]], path: Path) -> None:
-    predicted, real = np.concatenate([episode.chosen_q for episode in episodes]), np.concatenate(returns)
+    """Each chosen move's Q-value against the return that followed it: over all games, and along a middling one."""
+    predicted = np.concatenate([episode.chosen_q for episode in episodes])
+    real = np.concatenate(returns)
     groups = np.array_split(predicted.argsort(kind="stable"), min(_GROUPS, len(predicted)))
     with figure_saved_as(path, 12, 4.6) as figure:
         everything, one = figure.subplots(1, 2, width_ratios=(2, 3))
-        x, y = ([values[group].mean() for group in groups] for values in (predicted, real))
+        x = [predicted[group].mean() for group in groups]
+        y = [real[group].mean() for group in groups]
         low, high = np.transpose([np.percentile(real[group], (10, 90)) for group in groups])
         everything.vlines(x, low, high, color="C1", alpha=0.4, label="8 of 10 returns")
         everything.plot(x, y, "o", color="C1", label="mean return")

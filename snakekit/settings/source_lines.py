@@ -1,0 +1,40 @@
+"""What a script's text tells of its constants, beyond their values: how each was typed, and its comment."""
+
+import ast
+import io
+import tokenize
+from importlib.util import decode_source
+from typing import NamedTuple
+
+
+class ConstantLine(NamedTuple):
+    """A statement such as `GAMMA = 0.9  # the discount`."""
+
+    typed: str  # what follows the equals sign
+    comment: str  # without its #
+    has_caret: bool  # as in 10^2, which is no power in Python
+
+
+def constant_in(statement: ast.stmt) -> str | None:
+    """The name, if the statement is like `GAMMA = 0.9` or `GAMMA: float = 0.9`."""
+    match statement:
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr()):
+            return name if name.isupper() and not name.startswith("_") else None
+    return None
+
+
+def constant_lines(script: bytes) -> dict[str, ConstantLine]:
+    """Each constant that a script sets at its top level, by name, in the script's order."""
+    text = decode_source(script)
+    tokens = tokenize.generate_tokens(io.StringIO(text).readline)
+    comments = {token.start[0]: token.string for token in tokens if token.type == tokenize.COMMENT}
+    lines = {}
+    for statement in ast.parse(text).body:
+        name = constant_in(statement)
+        if name and isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
+            lines[name] = ConstantLine(
+                typed=ast.get_source_segment(text, statement.value) or "",
+                comment=comments.get(statement.lineno, "").lstrip("# "),
+                has_caret=any(isinstance(node, ast.BitXor) for node in ast.walk(statement.value)),
+            )
+    return lines
