@@ -1,7 +1,6 @@
 """The `plot` command: the curves of runs and studies in one figure."""
 
 import argparse
-import itertools
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,21 +9,21 @@ from typing import NamedTuple
 
 from snakekit.display.plots import add_legend, draw_games, figure_saved_as, look_of, rolling_words, set_game_axes
 from snakekit.run.scores import LATE_GAMES, SCORES_FILE
-from snakekit.settings.checked import SETTINGS_FILE, describe
-from snakekit.storage.files import check_new_file, expand_wildcards, read_json
-from snakekit.storage.migrations import upgraded_settings
+from snakekit.settings.checked import SETTINGS_FILE
+from snakekit.storage.files import check_new_file, expand_wildcards
 from snakekit.system.console import UserError, say
-from snakekit.user_code.meaning import fingerprint
-from snakekit.user_code.source import read_copy
 from snakelab.champion.settings import CHAMPION_FILE
+from snakelab.reports.run_labels import folder_of, labels_of
 from snakelab.reports.score_files import NoScoresError, read_runs
-from snakelab.reports.study_games import GAMES_FILE, STUDY_FILE, read_study
+from snakelab.reports.study_games import STUDY_FILE, read_study
 from snakelab.studies.figures import draw_mean, mean_words
 
 _MOST_CURVES = 20
 
 
 class Curve(NamedTuple):
+    """One line of the figure, or, where it has no `runs`, the reason why a path gives none."""
+
     path: Path
     part: str = ""  # which of a study's settings, or of a log's runs
     games: Sequence[int] = ()
@@ -33,41 +32,55 @@ class Curve(NamedTuple):
 
 
 def run(flags: argparse.Namespace) -> None:
-    names = (Path(f"comparison-{number}.png" if number > 1 else "comparison.png") for number in itertools.count(1))
-    out = flags.out or next(path for path in names if not path.exists())
+    """Save the figure in a new file, and print each curve's figures. A run with nothing to draw is only mentioned."""
+    out = flags.out or _unused_name()
     if out.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise UserError(f"--out is {out}, but must end in .png, .svg or .pdf.")
-    found = [curve for name in expand_wildcards(map(str, flags.runs)) for curve in _curves_in(Path(name))]
+    found = []
+    for name in expand_wildcards(map(str, flags.runs)):
+        found += _curves_in(Path(name))
     curves = [curve for curve in found if curve.runs]
     if not curves:
         raise UserError(found[0].left_out)
     if len(curves) > _MOST_CURVES:
         raise UserError(f"One figure holds at most {_MOST_CURVES} curves, and these are {len(curves)}. Give fewer.")
-    if not flags.labels:
-        labels = _labels(curves)
-    elif len(flags.labels) == len(found):
-        labels = [label for label, curve in zip(flags.labels, found, strict=True) if curve.runs]
-    else:
-        counts = f"{len(flags.labels)} for {len(found)} ({'; '.join(curve.part or str(curve.path) for curve in found)})"
-        raise UserError(f"--labels needs one label for each curve: it has {counts}. Quote any with spaces.")
+    labels = _given_labels(flags.labels, found) if flags.labels else _default_labels(curves)
     check_new_file(out)
     _draw(curves, labels, out, flags.title)
-
-    for curve in found:
-        if curve.left_out:
-            say(f"Left out: {curve.left_out}")
-    for curve, label in zip(curves, labels, strict=True):
-        size = f"{len(curve.runs)} runs of {len(curve.games)}" if len(curve.runs) > 1 else len(curve.games)
-        late = fmean(fmean(scores[-LATE_GAMES:]) for scores in curve.runs)
-        figures = f"best {max(map(max, curve.runs))}, mean of the last {min(len(curve.games), LATE_GAMES)}: {late:.1f}"
-        say(f"{' '.join(label.split())}: {size} games, {figures}")
-    if len(curves) > 1 and any(len(curve.runs) == 1 for curve in curves):
-        say("Runs of one setting differ widely by chance. To compare over many seeds, use `study sweep`.")
+    _say_figures(found, labels)
     say(f"Saved {out}")
 
 
+def _unused_name() -> Path:
+    """comparison.png, or else the first of comparison-2.png and so on that does not exist."""
+    path = Path("comparison.png")
+    number = 1
+    while path.exists():
+        number += 1
+        path = Path(f"comparison-{number}.png")
+    return path
+
+
+def _say_figures(found: Sequence[Curve], labels: Sequence[str]) -> None:
+    """Print what was left out, and then a line for each curve that was drawn. Only those have `labels`."""
+    for curve in found:
+        if curve.left_out:
+            say(f"Left out: {curve.left_out}")
+    curves = [curve for curve in found if curve.runs]
+    for curve, label in zip(curves, labels, strict=True):
+        name = " ".join(label.split())
+        games = len(curve.games)
+        size = f"{len(curve.runs)} runs of {games} games" if len(curve.runs) > 1 else f"{games} games"
+        best = max(max(scores) for scores in curve.runs)
+        late = fmean(fmean(scores[-LATE_GAMES:]) for scores in curve.runs)
+        say(f"{name}: {size}, best {best}, mean of the last {min(games, LATE_GAMES)}: {late:.1f}")
+    if len(curves) > 1 and any(len(curve.runs) == 1 for curve in curves):
+        say("Runs of one setting differ widely by chance. To compare over many seeds, use `study sweep`.")
+
+
 def _curves_in(path: Path) -> list[Curve]:
-    folder = _folder_of(path)
+    """At least one: a curve for each of a study's settings, or for each run in a folder or file."""
+    folder = folder_of(path)
     if (folder / STUDY_FILE).exists():
         return [Curve(path, arm, range(1, len(runs[0]) + 1), runs) for arm, runs in read_study(folder).items()]
     if (path / CHAMPION_FILE).exists():
@@ -80,11 +93,15 @@ def _curves_in(path: Path) -> list[Curve]:
         if not (folder / SETTINGS_FILE).is_file():
             raise
         return [Curve(path, left_out=f"{path} has no finished game. To go on with that run, use --resume.")]
-    parts = [f"run {place + 1}" if len(runs) > 1 else "" for place in range(len(runs))]
-    return [Curve(path, part, list(run), [list(run.values())]) for part, run in zip(parts, runs, strict=True)]
+    curves = []
+    for number, scores in enumerate(runs, 1):
+        part = f"run {number}" if len(runs) > 1 else ""
+        curves.append(Curve(path, part, games=list(scores), runs=[list(scores.values())]))
+    return curves
 
 
 def _draw(curves: Sequence[Curve], labels: Sequence[str], out: Path, title: str | None) -> None:
+    """Save the figure. A single run also shows each game as a dot; several runs show how far they differ."""
     means = [curve.runs for curve in curves if len(curve.runs) > 1]
     rolling = rolling_words(max(len(curve.games) for curve in curves))
     with figure_saved_as(out) as figure:
@@ -102,38 +119,26 @@ def _draw(curves: Sequence[Curve], labels: Sequence[str], out: Path, title: str 
         add_legend(figure, lines, labels)
 
 
-def _labels(curves: Sequence[Curve]) -> list[str]:
-    runs = iter(labels_of([curve.path for curve in curves if not curve.part]))
+def _given_labels(labels: Sequence[str], found: Sequence[Curve]) -> list[str]:
+    """Those of the curves that are drawn. The user gives one for each that was found, not knowing which are empty."""
+    if len(labels) != len(found):
+        names = "; ".join(curve.part or str(curve.path) for curve in found)
+        raise UserError(
+            f"--labels needs one label for each curve: it has {len(labels)} for {len(found)} ({names}). "
+            "Quote any with spaces."
+        )
+    return [label for label, curve in zip(labels, found, strict=True) if curve.runs]
+
+
+def _default_labels(curves: Sequence[Curve]) -> list[str]:
+    """A whole run is labelled by what sets it apart, and a part of a study or log by its name there."""
+    runs = [curve.path for curve in curves if not curve.part]
+    of_run = dict(zip(runs, labels_of(runs), strict=True))
     has_one_source = len({curve.path for curve in curves}) == 1
-    parts = [curve.part if has_one_source else f"{curve.path}: {curve.part}" for curve in curves]
-    return [textwrap.fill(part, 90) if curve.part else next(runs) for curve, part in zip(curves, parts, strict=True)]
-
-
-def labels_of(runs: Sequence[Path]) -> list[str]:
-    saved = {run: _folder_of(run) / SETTINGS_FILE for run in runs}
-    settings = {run: upgraded_settings(read_json(file)) for run, file in saved.items() if file.is_file()}
-    code = {run: fingerprint(files, settings[run]) for run in settings if (files := read_copy(_folder_of(run)))}
-    has_variants = len({values["variant"] for values in settings.values()}) > 1
-
-    def label(run: Path, with_seed: bool) -> str:
-        if run not in settings:
-            return ""
-        values = settings[run]
-        peers = [other for other in settings if settings[other]["variant"] == values["variant"]]
-        shown = {"variant": values["variant"] and Path(str(values["variant"])).name} if has_variants else {}
-        for name, value in values.items():
-            is_wanted = name not in ("display", "speed") and (with_seed or name != "seed")
-            if is_wanted and any(settings[other].get(name, value) != value for other in peers):
-                shown[name] = value
-        has_own_code = len({code[other] for other in peers if other in code}) > 1
-        return f"{run if has_own_code else ''}  {describe(shown, 80)}".strip()
-
-    labels = [label(run, with_seed=False) for run in runs]
-    if len(set(labels) - {""}) < len(settings):
-        labels = [label(run, with_seed=True) for run in runs]
-    clear = {text for text in labels if text and labels.count(text) == 1}
-    return [text if text in clear else f"{run}  {text}".strip() for run, text in zip(runs, labels, strict=True)]
-
-
-def _folder_of(run: Path) -> Path:
-    return run.parent if run.name in (SCORES_FILE, GAMES_FILE) else run
+    labels = []
+    for curve in curves:
+        if curve.part:
+            labels.append(textwrap.fill(curve.part if has_one_source else f"{curve.path}: {curve.part}", 90))
+        else:
+            labels.append(of_run[curve.path])
+    return labels

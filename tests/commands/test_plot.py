@@ -12,7 +12,7 @@ from snakekit.display.plots import rolling_mean
 from snakekit.display.run_plots import plot_learning
 from snakekit.user_code.source import write_copy
 from snakelab.cli import main
-from snakelab.commands import plot
+from snakelab.reports.run_labels import labels_of
 from snakelab.reports.study_games import read_study
 
 
@@ -26,8 +26,8 @@ def test_plot_labels_runs_by_the_settings_in_which_they_differ(capsys):
     a, b, c = run_with("a", seed=7), run_with("b", gamma=0.5, seed=8, speed=1), run_with("c", seed=9)
     log = Path("_$log^$ 蛇.txt")
     log.write_text("Game 1      Score: 3\n")
-    assert plot.labels_of([a, b / "scores.csv", log]) == ["GAMMA=0.9", "GAMMA=0.5", str(log)]
-    assert plot.labels_of([a, c]) == ["SEED=7", "SEED=9"]
+    assert labels_of([a, b / "scores.csv", log]) == ["GAMMA=0.9", "GAMMA=0.5", str(log)]
+    assert labels_of([a, c]) == ["SEED=7", "SEED=9"]
     assert main(["plot", "a", "b", str(log)]) == main(["plot", "a"]) == 0
     assert sorted(path.name for path in Path().glob("*.png")) == ["comparison-2.png", "comparison.png"]
     assert "txt: 1 games, best 3" in capsys.readouterr().out
@@ -43,18 +43,18 @@ def run(name, scores=(1, 2), **settings):
 def test_a_variant_is_labelled_by_name_and_not_by_its_defaults():
     old, new = run("old"), run("new", variant=None, added=3, seed=2)
     a, b = (run(name, variant=str(Path("mine/q.py")), gamma=0.5, trace=trace) for name, trace in (("a", 1), ("b", 0)))
-    assert plot.labels_of([old, new]) == ["SEED=1", "SEED=2"]
-    assert plot.labels_of([old, a]) == ["VARIANT=None", "VARIANT=q.py"]
-    assert plot.labels_of([new, a, b]) == ["VARIANT=None", "VARIANT=q.py  TRACE=1", "VARIANT=q.py  TRACE=0"]
+    assert labels_of([old, new]) == ["SEED=1", "SEED=2"]
+    assert labels_of([old, a]) == ["VARIANT=None", "VARIANT=q.py"]
+    assert labels_of([new, a, b]) == ["VARIANT=None", "VARIANT=q.py  TRACE=1", "VARIANT=q.py  TRACE=0"]
 
 
 def test_runs_whose_code_differs_are_labelled_by_name():
     relu, tanh, old, same = run("relu"), run("tanh", seed=2), run("old", seed=3), run("same", seed=4)
     for folder, code in ((relu, b"f('relu')"), (tanh, b"f('tanh')"), (same, b"f('relu')  # a remark")):
         write_copy(folder, {"DQN.py": code})
-    assert plot.labels_of([relu, same]) == ["SEED=1", "SEED=4"]
-    assert plot.labels_of([relu, tanh]) == ["relu", "tanh"]
-    assert plot.labels_of([relu, old]) == ["SEED=1", "SEED=3"]
+    assert labels_of([relu, same]) == ["SEED=1", "SEED=4"]
+    assert labels_of([relu, tanh]) == ["relu", "tanh"]
+    assert labels_of([relu, old]) == ["SEED=1", "SEED=3"]
 
 
 def test_wildcards_are_expanded_and_a_run_of_no_games_is_left_out(capsys, refused, figures):

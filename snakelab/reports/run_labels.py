@@ -1,0 +1,64 @@
+"""Short labels that tell saved runs apart in a legend."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from snakekit.run.scores import SCORES_FILE
+from snakekit.settings.checked import SETTINGS_FILE, describe
+from snakekit.storage.files import read_json
+from snakekit.storage.migrations import upgraded_settings
+from snakekit.user_code.source import fingerprint, read_copy
+from snakelab.reports.study_games import GAMES_FILE
+
+_WITHOUT_EFFECT = ("display", "speed")  # on the scores
+
+
+class _SavedRun(NamedTuple):
+    settings: dict[str, object]
+    code: str | None  # its fingerprint, if the folder has a copy
+
+
+def folder_of(run: Path) -> Path:
+    """A run or study may be named by its folder, or by the table of scores in it. Any other path stays as it is."""
+    return run.parent if run.name in (SCORES_FILE, GAMES_FILE) else run
+
+
+def labels_of(runs: Sequence[Path]) -> list[str]:
+    """What sets each run apart: its variant, settings and code. Its seed, then its path, only if that fails."""
+    saved = {run: _read(folder_of(run)) for run in runs if (folder_of(run) / SETTINGS_FILE).is_file()}
+    differences = {run: _differences(run, saved, ignored=(*_WITHOUT_EFFECT, "seed")) for run in saved}
+    if len(set(differences.values()) - {""}) < len(saved):
+        differences = {run: _differences(run, saved, ignored=_WITHOUT_EFFECT) for run in saved}
+    texts = [differences.get(run, "") for run in runs]
+    labels = []
+    for run, text in zip(runs, texts, strict=True):
+        is_enough = text and texts.count(text) == 1
+        labels.append(text if is_enough else f"{run}  {text}".strip())
+    return labels
+
+
+def _read(folder: Path) -> _SavedRun:
+    settings = upgraded_settings(read_json(folder / SETTINGS_FILE))
+    files = read_copy(folder)
+    return _SavedRun(settings, fingerprint(files, settings) if files else None)
+
+
+def _differences(run: Path, saved: dict[Path, _SavedRun], ignored: Sequence[str]) -> str:
+    """How this run differs from the others, which may be in nothing. Its path stands for other code.
+
+    Settings and code are compared only within a variant, since a variant's name already says what it brings.
+    """
+    settings = saved[run].settings
+    variant = settings["variant"]
+    peers = [other for other in saved.values() if other.settings["variant"] == variant]
+    shown = {}
+    if len(peers) < len(saved):
+        shown["variant"] = Path(str(variant)).name if variant else variant
+    for name, value in settings.items():
+        if name not in ignored and any(peer.settings.get(name, value) != value for peer in peers):
+            shown[name] = value
+    text = describe(shown, 80)
+    if len({peer.code for peer in peers if peer.code}) > 1:
+        text = f"{run}  {text}"
+    return text.strip()
