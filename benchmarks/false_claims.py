@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from snakelab.studies.findings import find_leader
+from snakelab.studies.ranking import find_leader
 
 STUDIES = 5000  # for each rate of false claims; a tenth as many for a true lead
 MOST_FALSE = 0.06

@@ -6,7 +6,7 @@ import importlib
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import snakekit as kit
 from snakekit.run.folder import add_folder_flags
@@ -17,10 +17,13 @@ from snakekit.system.console import Parser, say
 with contextlib.redirect_stdout(sys.stderr):  # a print at the top of the user's script must not spoil --json
     from snakeClass import Settings
 from snakelab.champion.settings import ChampionSettings
-from snakelab.studies.designs import NEVER_VARIED, SEARCHED, STUDIES, varied_variants
+from snakelab.studies.designs import MOST_SEEDS, NEVER_VARIED, SEARCHED, STUDIES
+from snakelab.studies.sweep import varied_variants
 
-_AGENT = "an agent file, a run folder, a .py file with act(game), a shipped agent (reference, tuned, best-11-bits, "
-_AGENT += "features, champion, champion-view), or random, greedy or lanes"
+_AGENT = (
+    "an agent file, a run folder, a .py file with act(game), a shipped agent (reference, tuned, best-11-bits, "
+    "features, champion, champion-view), or random, greedy or lanes"
+)
 _BOARD = ("board_width", "board_height", "grow_share", "grow_limit", "variant")
 _EXAMPLES = {
     "watch": ["", "runs/my-run --board-width 30 --board-height 30"],
@@ -39,8 +42,21 @@ _EXAMPLES = {
 }
 
 
+class _NumberFlag(TypedDict):
+    """Arguments for `add_argument`."""
+
+    type: Callable[[str], float]
+    default: int | None
+    metavar: str
+    help: str
+
+
 @kit.command
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command that `arguments` name, or else the command line, and return its exit code.
+
+    From a notebook: `main(["evaluate", "reference"])`.
+    """
     asked = Settings.asked_for_in(arguments)
     kind = Settings.with_variant(getattr(asked, "variant", Settings.default_of("variant")))
     parser = _parser(kind, varied_variants(asked.vary))
@@ -48,28 +64,52 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if flags.command is None:
         say(parser.format_help())
         return 0
-    (ChampionSettings if flags.command == "champion" else Settings).given_in(flags)  # before the slow imports
+    _check_settings(flags)
     if flags.command == "champion":
         load_tensorflow()  # before pandas
     module = "study" if flags.command == "tune" else flags.command
     return importlib.import_module(f"snakelab.commands.{module}").run(flags) or 0
 
 
+def _check_settings(flags: argparse.Namespace) -> None:
+    """Refuse a setting's bad value now, before the slow imports.
+
+    A command's own flag is no setting, even if a student's constant has its name, as TITLE has that of `plot --title`.
+    """
+    if flags.command == "champion":
+        ChampionSettings.given_in(flags)
+        return
+    names = _settings_taken_by(flags.command)
+    Settings.given_in(argparse.Namespace(**{name: value for name, value in vars(flags).items() if name in names}))
+
+
+def _settings_taken_by(command: str) -> Sequence[str]:
+    """The scripts' settings that this command's flags may stand for."""
+    if command in ("watch", "evaluate", "explain", "record", "play"):
+        return (*_BOARD, "games", "seed", "speed")
+    if command in ("study", "tune"):
+        return [name for name in Settings.names() if name not in NEVER_VARIED]
+    return ()
+
+
 def _parser(kind: type[Settings], varied: Sequence[type[Settings]]) -> Parser:
-    """`kind` is the settings class, with the constants of the variant that was asked for. A sweep may have more."""
+    """The parser of all commands.
+
+    `kind` is the settings class, with the constants of the variant that was asked for; a command finds it in
+    `flags.kind`. `varied` are those of a sweep's variants, whose constants become flags of `study` too.
+    """
     description = "Use trained Snake agents, and run experiments over many seeds."
     parser = Parser(prog="python -m snakelab", description=description, epilog=_examples(*_EXAMPLES))
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
 
     def command(name: str, text: str, settings: Sequence[str] = ()) -> Parser:
+        """Add a command, with a flag for each of `settings`. One that takes any takes the variant's constants too."""
         sub = commands.add_parser(name, help=text, description=f"{text[0].upper()}{text[1:]}.", epilog=_examples(name))
         sub.set_defaults(kind=kind)
-        own = [name for name in kind.names() if name not in Settings.names()]
-        kind.add_flags(sub, [*settings, *own] if settings else ())
-        taken = set(kind.names())
-        for other in varied if name == "study" else ():
-            other.add_flags(sub, set(other.names()) - taken)
-            taken.update(other.names())
+        of_variant = [setting for setting in kind.names() if setting not in Settings.names()]
+        kind.add_flags(sub, [*settings, *of_variant] if settings else ())
+        if name == "study":
+            _add_flags_of_variants(sub, kind, varied)
         return sub
 
     _add_playing_commands(command)
@@ -81,7 +121,16 @@ def _parser(kind: type[Settings], varied: Sequence[type[Settings]]) -> Parser:
     return parser
 
 
+def _add_flags_of_variants(study: Parser, kind: type[Settings], varied: Sequence[type[Settings]]) -> None:
+    """Add one flag for each constant that only a sweep's variants have, even where several share it."""
+    taken = set(kind.names())
+    for variant in varied:
+        variant.add_flags(study, set(variant.names()) - taken)
+        taken.update(variant.names())
+
+
 def _add_playing_commands(command: Callable[..., Parser]) -> None:
+    """The commands that show or measure agents and runs. `command` adds one, and returns its parser."""
     watch = command("watch", "watch an agent play, without learning or exploring", _BOARD)
     watch.add_argument("agent", nargs="?", default="reference", metavar="AGENT", help=f"{_AGENT} [reference]")
     watch.add_argument("--games", default=1_000_000, metavar="N", help="games to play [until you quit]")
@@ -122,6 +171,7 @@ def _add_playing_commands(command: Callable[..., Parser]) -> None:
 
 
 def _add_course_commands(command: Callable[..., Parser]) -> None:
+    """The commands that judge a student's work. `command` adds one, and returns its parser."""
     check = command("check", "find out what is wrong with a learner or an exercise")
     check.add_argument("file", nargs="?", metavar="FILE", help="a variant or an exercise [the two scripts]")
     check.add_argument("--hint", action="store_true", help="for an exercise: give a hint")
@@ -156,10 +206,11 @@ def _add_course_commands(command: Callable[..., Parser]) -> None:
 
 
 def _add_study_commands(command: Callable[..., Parser]) -> None:
-    learning = [name for name in Settings.names() if name not in NEVER_VARIED]
+    """The commands that train over many seeds. `command` adds one, and returns its parser."""
+    learning = _settings_taken_by("study")
     study = command("study", "run an experiment over many seeds, and write its report", learning)
     study.add_argument("name", choices=STUDIES, metavar="NAME", help=", ".join(STUDIES))
-    study.add_argument("--seeds", **_number(1, 300, None, "runs of each setting [10; factorial: 3 replicates]"))
+    study.add_argument("--seeds", **_number(1, MOST_SEEDS, None, "runs of each setting [10; factorial: 3 replicates]"))
     vary_help = "for sweep: a setting and its values, such as variant=none,tabular; write layers as 64x64,120x120x120"
     study.add_argument("--vary", action="append", default=[], metavar="NAME=A,B", help=vary_help)
 
@@ -177,7 +228,8 @@ def _add_study_commands(command: Callable[..., Parser]) -> None:
         where.add_argument("--cluster", metavar="tcp://HOST:PORT", help="run on this Dask cluster")
 
 
-def _number(low: int, high: int, default: int | None, text: str, whole: bool = True) -> dict[str, Any]:
+def _number(low: int, high: int, default: int | None, text: str, whole: bool = True) -> _NumberFlag:
+    """The arguments that make a flag take a number from `low` to `high`. Its help shows a default other than 0."""
     limits = Limits(int if whole else float, ge=low, le=high)
 
     def read(value: str) -> float:
@@ -190,5 +242,8 @@ def _number(low: int, high: int, default: int | None, text: str, whole: bool = T
 
 
 def _examples(*commands: str) -> str:
-    lines = [f"  python -m snakelab {name} {words}".rstrip() for name in commands for words in _EXAMPLES[name]]
-    return "\n".join(["examples:", *lines])
+    """The end of a help text, with lines to copy for these commands."""
+    lines = ["examples:"]
+    for name in commands:
+        lines += [f"  python -m snakelab {name} {words}".rstrip() for words in _EXAMPLES[name]]
+    return "\n".join(lines)

@@ -1,25 +1,35 @@
 """Which settings each study compares."""
 
 import itertools
-import math
-import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from snakeClass import Settings
-from snakekit.settings.checked import show
 from snakekit.system.console import UserError
 
+
+class RunOf2019(NamedTuple):
+    """What the 2019 study tells of its one run of a setting."""
+
+    best: int
+    late_mean: float | None  # of the games whose scores it prints, if any
+
+
 NEVER_VARIED = ("seed", "display", "speed")
-MOST_RUNS = 10_000
+MOST_SEEDS = 300  # that --seeds takes
 SEARCHED = (  # by `tune`
     *("learning_rate", "gamma", "food_reward", "crash_reward", "hidden_layers", "dropout"),
     *("output_activation", "replay_samples", "epsilon_start", "epsilon_games"),
 )
 
-# The 2019 study's settings, each with the figures of its one run: the best score, and the mean of late games.
-RATES_OF_2019 = {0.01: (2, None), 0.001: (49, 5.6), 0.0005: (54, 25.7), 0.0001: (52, 24.7)}
-REWARDS_OF_2019 = {(30, 0): 8, (20, 0): 10, (10, -10): 56, (0, -20): 2, (0, -30): 0, (30, -20): 3}  # best scores
+RATES_OF_2019 = {
+    0.01: RunOf2019(best=2, late_mean=None),
+    0.001: RunOf2019(best=49, late_mean=5.6),
+    0.0005: RunOf2019(best=54, late_mean=25.7),
+    0.0001: RunOf2019(best=52, late_mean=24.7),
+}
+# The 2019 study's best score with each reward for food and for a crash.
+REWARDS_OF_2019 = {(30, 0): 8, (20, 0): 10, (10, -10): 56, (0, -20): 2, (0, -30): 0, (30, -20): 3}
 
 BOARD_SIDES = (10, 15, 20, 30, 40)
 HOME_SIDE = 20  # the agents trained here also play on every other board
@@ -36,34 +46,48 @@ FACTORS: dict[str, tuple[object, object]] = {  # low level, high level
 
 
 class Arm(NamedTuple):
-    label: str  # of one setting, to compare with others
+    """One of the settings that a study compares. It is trained once on each of its seeds."""
+
+    label: str
     settings: Settings
     seeds: Sequence[int]
     also_play_on: tuple[int, ...] = ()  # sides of other boards to try each trained agent on
 
 
 def learning_rate_arms(base: Settings, seeds: range) -> list[Arm]:
+    """The 2019 study's four learning rates, with all else as in `base`."""
     return [Arm(f"rate {rate}", base.but(learning_rate=rate), seeds) for rate in RATES_OF_2019]
 
 
 def reward_arms(base: Settings, seeds: range) -> list[Arm]:
-    rewards = [base.but(food_reward=food, crash_reward=crash) for food, crash in REWARDS_OF_2019]
-    return [Arm(f"food {each.food_reward:g}, crash {each.crash_reward:g}", each, seeds) for each in rewards]
+    """The 2019 study's six pairs of rewards for food and for a crash, with all else as in `base`."""
+    arms = []
+    for food, crash in REWARDS_OF_2019:
+        arms.append(Arm(f"food {food}, crash {crash}", base.but(food_reward=food, crash_reward=crash), seeds))
+    return arms
 
 
 def board_size_arms(base: Settings, seeds: range) -> list[Arm]:
-    visits = {HOME_SIDE: tuple(side for side in BOARD_SIDES if side != HOME_SIDE)}
-    return [Arm(f"{side}x{side}", _fixed_board(base, side, side), seeds, visits.get(side, ())) for side in BOARD_SIDES]
+    """Square boards that do not grow. The home board's agents also play on the others, to show what carries over."""
+    other_sides = tuple(side for side in BOARD_SIDES if side != HOME_SIDE)
+    arms = []
+    for side in BOARD_SIDES:
+        also_play_on = other_sides if side == HOME_SIDE else ()
+        arms.append(Arm(f"{side}x{side}", _fixed_board(base, side, side), seeds, also_play_on))
+    return arms
 
 
 def growing_board_arms(base: Settings, seeds: range) -> list[Arm]:
-    width, height, limit = base.board_width, base.board_height, base.grow_limit
+    """Boards that grow ever sooner, between two fixed ones: the size at which they start, and the most they reach."""
+    width, height = base.board_width, base.board_height
+    limit = base.grow_limit
     if limit <= min(width, height):
         raise UserError(f"GROW_LIMIT is {limit}, so a {width}x{height} board cannot grow. Raise --grow-limit.")
-    sizes = [(width, height), (max(width, limit), max(height, limit))]
-    first, largest = (Arm(f"fixed {x}x{y}", _fixed_board(base, x, y), seeds) for x, y in sizes)
+    full_width, full_height = max(width, limit), max(height, limit)
+    smallest = Arm(f"fixed {width}x{height}", _fixed_board(base, width, height), seeds)
+    largest = Arm(f"fixed {full_width}x{full_height}", _fixed_board(base, full_width, full_height), seeds)
     growing = [Arm(f"grows at {share:.0%}", base.but(grow_share=share), seeds) for share in reversed(GROW_SHARES)]
-    return [first, *growing, largest]
+    return [smallest, *growing, largest]
 
 
 def _fixed_board(base: Settings, width: int, height: int) -> Settings:
@@ -71,16 +95,26 @@ def _fixed_board(base: Settings, width: int, height: int) -> Settings:
 
 
 def half_fraction() -> list[tuple[int, ...]]:
-    """Of -1 (low) and +1 (high). At resolution VI, no main effect or pair's interaction is confounded with another."""
+    """32 of the 64 combinations of -1 (low) and +1 (high): those whose signs multiply to +1.
+
+    This has resolution VI: no main effect or two-factor interaction is confounded with another.
+    """
     return [signs for signs in itertools.product((-1, 1), repeat=len(FACTORS)) if signs.count(-1) % 2 == 0]
 
 
 def levels_of(signs: Sequence[int]) -> dict[str, object]:
-    return {name: levels[sign > 0] for (name, levels), sign in zip(FACTORS.items(), signs, strict=True)}
+    """The settings that a combination stands for. It has -1 (low) or +1 (high) for each of `FACTORS`, in order."""
+    levels = {}
+    for (name, (low, high)), sign in zip(FACTORS.items(), signs, strict=True):
+        levels[name] = high if sign > 0 else low
+    return levels
 
 
 def factorial_arms(base: Settings, replicates: range) -> list[Arm]:
-    """No two runs share a seed, so that their errors are independent, as the ANOVA assumes."""
+    """An arm for each combination of the half fraction, with a run for each replicate.
+
+    No two runs share a seed, so that their errors are independent, as the analysis of variance assumes.
+    """
     design = half_fraction()
     arms = []
     for place, signs in enumerate(design):
@@ -99,36 +133,6 @@ DESIGNS: dict[str, Callable[[Settings, range], list[Arm]]] = {
 STUDIES = (*DESIGNS, "sweep")
 
 
-def sweep_arms(base: Settings, seeds: range, texts: dict[str, list[str]]) -> list[Arm]:
-    """The arms of one variant, which passes over the constants of others."""
-    own = {name: [base.variant] if name == "variant" else texts[name] for name in texts if name in base.names()}
-    varied = {name: list(dict.fromkeys(base.read_one(name, text) for text in values)) for name, values in own.items()}
-    if math.prod(map(len, varied.values())) * len(texts.get("variant", [None])) * len(seeds) > MOST_RUNS:
-        raise UserError(f"That grid has more than the limit of {MOST_RUNS:,} runs. Give fewer values or seeds.")
-    grid = [dict(zip(varied, values, strict=True)) for values in itertools.product(*varied.values())]
-    labels = [", ".join(f"{name}={show(value)}" for name, value in changes.items()) for changes in grid]
-    return [Arm(label, base.but(**changes), seeds) for label, changes in zip(labels, grid, strict=True)]
-
-
-def read_vary(texts: Sequence[str]) -> dict[str, list[str]]:
-    varied: dict[str, list[str]] = {}
-    for text in texts:
-        name, _, values = text.partition("=")
-        name = name.strip().lower().replace("-", "_")
-        if not values.strip(", "):
-            raise UserError(f"--vary {text}: write NAME=VALUE,VALUE with no spaces.")
-        if name in varied:
-            raise UserError(f"--vary names {name} twice. Give all its values at once.")
-        pieces = re.split(r",(?![^(\[]*[)\]])", values.strip(", "))  # at commas that are not in brackets
-        varied[name] = [piece.strip() for piece in pieces]
-        if any(re.fullmatch(r"0\d+", piece) for piece in varied[name]):
-            raise UserError(f"--vary {text}: commas separate the values, so write 1000, not 1,000, and 0.01, not 0,01.")
-    return varied
-
-
-def varied_variants(texts: Sequence[str]) -> list[type[Settings]]:
-    return list(dict.fromkeys(map(Settings.with_variant, read_vary(texts).get("variant", []))))
-
-
 def in_common(values: Sequence[dict[str, object]]) -> dict[str, object]:
+    """The settings that all of these have, with the same value."""
     return {name: value for name, value in values[0].items() if all((name, value) in each.items() for each in values)}

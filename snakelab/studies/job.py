@@ -9,7 +9,7 @@ import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from snakekit.agent.updates import DivergedError, take_mean_loss
 from snakekit.speed.backend import load_tensorflow_for_good
 from snakekit.system.console import UserError
 from snakekit.user_code.saved_agent import AgentFile
+from snakelab.players.base import Agent
 from snakelab.players.measure import play_games, summarise
 from snakelab.players.trained import player_of
 
@@ -29,24 +30,28 @@ _one_at_a_time = threading.Lock()  # Keras' seeds are global, and a Dask worker 
 
 
 class Result(TypedDict, total=False):
-    status: str  # "ok", "diverged", or "failed" with an error
-    error: str
-    seconds: float
-    scores: list[int]
+    """What a run gave, under the keys that its file has. Only a run that is "ok" has scores."""
+
+    status: Literal["ok", "diverged", "failed"]
+    error: str  # why it failed
+    seconds: float  # of processor time, for training alone
+    scores: list[int]  # of each training game
     endings: list[str]
     greedy: dict[str, Any]  # the evaluation
-    elsewhere: dict[str, dict[str, float]]  # the same, by the side of another board
+    elsewhere: dict[str, dict[str, Any]]  # the same, by the side of another board
     agent_file: bytes  # it is saved apart, and `agent` then holds its checksum
     agent: str
 
 
 def code_fingerprint(kind: type[Settings] = Settings) -> str:
-    """Of the scripts, the variant and the user's modules. RESULTS_NUMBER stands for the plumbing."""
+    """Changes with the code of the scripts, the variant and the user's modules. RESULTS_NUMBER stands for the rest."""
     return f"{RESULTS_NUMBER}-{kind.fingerprint()}"
 
 
 @dataclass(frozen=True)
 class Job:
+    """All that a worker needs for one run. It is sent to another process, perhaps on another machine."""
+
     settings: Settings
     also_play_on: tuple[int, ...] = ()  # sides of other boards to try the trained agent on
     keep_agent: bool = False
@@ -63,6 +68,7 @@ class Job:
 
 
 def run_job(job: Job) -> Result:
+    """Do one run, in a worker. Diverging is a result like any other; any other error is raised."""
     if job.code != code_fingerprint():
         raise UserError("A worker's code differs from this study's. Give both the same files, and run it again.")
     with _one_at_a_time:
@@ -75,6 +81,7 @@ def run_job(job: Job) -> Result:
 
 
 def _train_and_play(job: Job) -> Result:
+    """Train a new agent, and evaluate it on its own board and on any others that the job names."""
     settings = job.settings
     with tempfile.TemporaryDirectory() as folder:
         start = Path(folder, "start")
@@ -86,18 +93,25 @@ def _train_and_play(job: Job) -> Result:
     seconds = time.process_time() - began
     take_mean_loss(agent)  # which refuses one that is not finite
     saved = agent_file.content() if job.keep_agent else b""
-    player = player_of(agent, None if agent_file.has_own_choice() else np.shape(settings.first_state()))
 
-    def play(board: Settings) -> dict[str, Any]:
-        seeds = (f"greedy {settings.seed} {number}" for number in range(GREEDY_GAMES))
-        return summarise(play_games(player, map(board.new_game, seeds)))
-
+    state_shape = None if agent_file.has_own_choice() else np.shape(settings.first_state())
+    player = player_of(agent, state_shape)
+    evaluation = _evaluate(player, settings)
+    elsewhere = {}
+    for side in job.also_play_on:
+        elsewhere[str(side)] = _evaluate(player, settings.but(board_width=side, board_height=side))
     return {
         "status": "ok",
         "seconds": round(seconds, 2),
         "scores": [record.score for record in records],
         "endings": [record.ending for record in records],
-        "greedy": play(settings),
-        "elsewhere": {str(n): play(settings.but(board_width=n, board_height=n)) for n in job.also_play_on},
+        "greedy": evaluation,
+        "elsewhere": elsewhere,
         "agent_file": saved,
     }
+
+
+def _evaluate(player: Agent, settings: Settings) -> dict[str, Any]:
+    """The figures of play without exploring, in games that training never met. Runs with one seed get the same."""
+    games = (settings.new_game(f"greedy {settings.seed} {number}") for number in range(GREEDY_GAMES))
+    return summarise(play_games(player, games))

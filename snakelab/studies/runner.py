@@ -1,32 +1,34 @@
 """Running a study's arms: each result is saved as it arrives, none is done twice, and each becomes a row."""
 
-import math
 import sys
 from collections import Counter, deque
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
-from statistics import fmean
 
 import pandas as pd
 from tqdm import tqdm
 
-from snakekit.run.scores import LATE_GAMES
-from snakekit.run.summary import settings_that_apply
-from snakekit.settings.checked import show
 from snakekit.system.console import Unbreakable, UserError, say
 from snakekit.system.stopping import StopRequest
-from snakekit.user_code.places import where
-from snakelab.studies.designs import NEVER_VARIED, Arm
+from snakekit.user_code.loading import where
+from snakelab.studies.designs import Arm
 from snakelab.studies.folder import StudyFolder
 from snakelab.studies.job import Job, Result, run_job
 from snakelab.studies.report import Report
+from snakelab.studies.run_table import row_of
 from snakelab.studies.workers import Workers
 
-_ATTEMPTS = 3
+_ATTEMPTS = 3  # at a run, before it counts as failed
+_SECONDS_BETWEEN_LOOKS = 0.2  # for a request to stop, while runs are under way
 
 
 class Runner:
+    """Gets the results of a study's stages, from its folder or from the workers, and collects them for the report.
+
+    `runs` is how many the progress bar expects. A study that plans more adds them to `progress.total`.
+    """
+
     def __init__(self, folder: StudyFolder, workers: Workers, stop: StopRequest, runs: int) -> None:
         self._folder = folder
         self._workers = workers
@@ -38,97 +40,124 @@ class Runner:
         self._rows: list[dict[str, object]] = []
 
     def run(self, arms: Sequence[Arm], stage: str, keep_agents: bool = True) -> pd.DataFrame:
-        """A row for each run. Only those without a saved result are trained. A stop raises InterruptedError."""
-        starts = {name: Path(name).read_bytes() for name in {arm.settings.weights for arm in arms} if name}
-        jobs: dict[str, list[Job]] = {}
-        for label, settings, seeds, also_play_on in arms:
-            start = starts.get(settings.weights or "", b"")
-            jobs[label] = [Job(settings.but(seed=seed), also_play_on, keep_agents, start) for seed in seeds]
-        unique = {job.key: job for rivals in jobs.values() for job in rivals}
-        self._results |= {key: result for key in unique if (result := self._folder.result(key))}
-        missing = [job for key, job in unique.items() if key not in self._results]
-        self.progress.total -= sum(map(len, jobs.values())) - len(missing)  # they would spoil the time left
+        """A row for each run. Only those without a saved result are trained. A stop raises InterruptedError.
+
+        `stage` names this part of the study in the rows. With `keep_agents`, each arm's best agent is kept.
+        """
+        jobs = _jobs_of(arms, keep_agents)
+        every_job = [job for of_arm in jobs.values() for job in of_arm]
+        missing = self._load_saved_results(every_job)
+        self.progress.total -= len(every_job) - len(missing)  # they would spoil the time left
         self.progress.set_description(stage)
         self._train(missing, jobs)
         if keep_agents:
             self._secure_best_agents(jobs)
-        rows = [_row(stage, arm, job, self._results[job.key]) for arm in jobs for job in jobs[arm]]
+        rows = []
+        for arm, of_arm in jobs.items():
+            rows += [row_of(stage, arm, job.settings, self._results[job.key]) for job in of_arm]
         self._rows += rows
         return pd.DataFrame(rows)
 
     def begin_report(self) -> Report:
+        """End the training, and start the report on all stages so far. It takes the place of the folder's last one."""
         self.progress.close()
-        if (reused := len(self._results) - self.progress.n) > 0:
+        reused = len(self._results) - self.progress.n
+        if reused > 0:
             say(f"{reused} runs were saved already, and were not done again.")
         agents = self._folder.begin_report(self._results, self._best_keys)
         return Report(self._folder.path, pd.DataFrame(self._rows), agents)
 
-    def _drop_all_agents_but_the_best(self, jobs: list[Job]) -> Job | None:
-        finished = [job for job in jobs if self._results.get(job.key, {}).get("status") == "ok"]
-        best = max(finished, key=lambda job: self._results[job.key]["greedy"]["mean"], default=None)
-        for job in finished:
+    def _load_saved_results(self, jobs: list[Job]) -> list[Job]:
+        """Returns the jobs that still have no result. Of those with the same key, it returns only one."""
+        unique = {job.key: job for job in jobs}
+        for key in unique:
+            if result := self._folder.result(key):
+                self._results[key] = result
+        return [job for key, job in unique.items() if key not in self._results]
+
+    def _best_of(self, jobs: list[Job]) -> Job | None:
+        """The finished run with the highest evaluation mean, if any has finished."""
+        return max(self._finished(jobs), key=lambda job: self._results[job.key]["greedy"]["mean"], default=None)
+
+    def _finished(self, jobs: list[Job]) -> list[Job]:
+        return [job for job in jobs if job.key in self._results and self._results[job.key]["status"] == "ok"]
+
+    def _drop_all_agents_but_the_best(self, jobs: list[Job]) -> None:
+        """Of one arm's runs. Thousands of agents would fill the disk."""
+        best = self._best_of(jobs)
+        for job in self._finished(jobs):
             if job is not best:
                 self._folder.file_of(job.key, ".keras").unlink(missing_ok=True)
-        return best
 
     def _secure_best_agents(self, arms: dict[str, list[Job]]) -> None:
-        """Train again where the best run's agent is gone, as it may be after fewer --seeds."""
-        best = {arm: job for arm, jobs in arms.items() if (job := self._drop_all_agents_but_the_best(jobs))}
-        if lost := {arm: job for arm, job in best.items() if not self._folder.has_agent(job.key)}:
+        """Note each arm's best run for the report. Train it again if its agent is gone, as after fewer --seeds."""
+        best = {}
+        for arm, jobs in arms.items():
+            self._drop_all_agents_but_the_best(jobs)
+            if job := self._best_of(jobs):
+                best[arm] = job
+        lost = {arm: job for arm, job in best.items() if not self._folder.has_agent(job.key)}
+        if lost:
             say(f"The best run's agent is missing or damaged, so that run is trained again for: {'; '.join(lost)}.")
             self.progress.total += len(lost)
             self._train(list(lost.values()), arms)
         self._best_keys |= {arm: job.key for arm, job in best.items() if self._folder.has_agent(job.key)}
 
     def _train(self, jobs: list[Job], arms: dict[str, list[Job]]) -> None:
+        """Keep the workers busy until each job has a result. `arms` tells whose agents compete to be kept."""
         rivals = {job.key: of_arm for of_arm in arms.values() for job in of_arm}
-        waiting, attempts = deque(jobs), Counter[str]()
+        waiting = deque(jobs)
         running: dict[Future[Result], Job] = {}
+        attempts: Counter[str] = Counter()
         while waiting or running:
-            if self._stop.requested:
-                raise InterruptedError
-            if not self._workers.are_reachable():  # Dask would wait for ever
-                saved = f"The finished runs are saved in {self._folder.path}"
-                raise UserError(f"The cluster's scheduler has gone. {saved}: restart it, and run this command again.")
+            self._check_that_work_can_go_on()
             while waiting and len(running) < self._workers.slots:
                 job = waiting.popleft()
                 running[self._workers.submit(run_job, job)] = job
-            for future in wait(running, timeout=0.2, return_when=FIRST_COMPLETED).done:
+            for future in wait(running, timeout=_SECONDS_BETWEEN_LOOKS, return_when=FIRST_COMPLETED).done:
                 job = running.pop(future)
-                try:
-                    result = future.result()
-                except (UserError, ModuleNotFoundError):
-                    raise
-                except Exception as error:  # a killed worker, or a fault in an edited script
-                    attempts[job.key] += 1
-                    if attempts[job.key] < _ATTEMPTS:
-                        waiting.appendleft(job)
-                        continue
-                    result = {"status": "failed", "error": f"{type(error).__name__}: {error}{where(error)}"}
-                else:  # a failure is not saved, so the same command tries it again
-                    self._folder.save(job.key, result)
-                self._results[job.key] = result
-                self._drop_all_agents_but_the_best(rivals[job.key])
-                self.progress.update()
+                result = _result_of(future)
+                attempts[job.key] += 1
+                if result["status"] == "failed" and attempts[job.key] < _ATTEMPTS:
+                    waiting.appendleft(job)
+                else:
+                    self._keep(job, result, rivals[job.key])
+
+    def _check_that_work_can_go_on(self) -> None:
+        """Raise if the user asked to stop, or if the cluster has gone, for which Dask would wait for ever."""
+        if self._stop.requested:
+            raise InterruptedError
+        if not self._workers.are_reachable():
+            raise UserError(
+                f"The cluster's scheduler has gone. The finished runs are saved in {self._folder.path}: "
+                "restart it, and run this command again."
+            )
+
+    def _keep(self, job: Job, result: Result, rivals: list[Job]) -> None:
+        """Count a run as done. A failure is not saved, so that the same command tries it again."""
+        if result["status"] != "failed":
+            self._folder.save(job.key, result)
+        self._results[job.key] = result
+        self._drop_all_agents_but_the_best(rivals)
+        self.progress.update()
 
 
-def _row(stage: str, arm: str, job: Job, result: Result) -> dict[str, object]:
-    """Columns that start with `_` are for the report, and stay out of runs.csv."""
-    values = {name: value for name, value in job.settings.values().items() if name not in NEVER_VARIED}
-    settings = {name: show(value) if isinstance(value, tuple) else value for name, value in values.items()}
-    settings["weights"] = settings["weights"] and Path(settings["weights"]).name
-    applying = {name: settings[name] for name in settings_that_apply(job.settings) if name in settings}
-    row: dict[str, object] = {"stage": stage, "arm": arm, "seed": job.settings.seed, "status": result["status"]}
-    row |= dict.fromkeys(["lowest", "best", "last_50", "greedy_mean", "greedy_best", "greedy_filled"], math.nan)
-    row |= {"_settings": settings, "_applying": applying, "_error": result.get("error")}
-    row |= {"_scores": result.get("scores"), "_train_endings": {}, "_greedy_endings": {}}
-    if result["status"] == "ok":
-        scores, greedy = result["scores"], result["greedy"]
-        row |= {"lowest": min(scores), "best": max(scores), "last_50": fmean(scores[-LATE_GAMES:])}
-        row |= {f"greedy_{name}": greedy[name] for name in ("mean", "best", "filled")}
-        row["_train_endings"] = {name: count / len(scores) for name, count in Counter[str](result["endings"]).items()}
-        row["_greedy_endings"] = {name: count / greedy["games"] for name, count in greedy["endings"].items()}
-        for side, played in result["elsewhere"].items():
-            row |= {f"on_{side}_mean": played["mean"], f"on_{side}_filled": played["filled"]}
-    row |= {name: value for name, value in settings.items() if name not in row}
-    return row | {"cpu_seconds": result.get("seconds", math.nan)}
+def _jobs_of(arms: Sequence[Arm], keep_agents: bool) -> dict[str, list[Job]]:
+    """By each arm's label, a job for each of its seeds."""
+    weights = {arm.settings.weights for arm in arms}
+    starting_agents = {file: Path(file).read_bytes() if file else b"" for file in weights}
+    jobs = {}
+    for arm in arms:
+        start = starting_agents[arm.settings.weights]
+        jobs[arm.label] = [Job(arm.settings.but(seed=seed), arm.also_play_on, keep_agents, start) for seed in arm.seeds]
+    return jobs
+
+
+def _result_of(future: Future[Result]) -> Result:
+    """An error becomes a failed run, so that the others go on. One that only the user can mend ends the study."""
+    try:
+        return future.result()
+    except (UserError, ModuleNotFoundError):
+        raise
+    except Exception as error:  # a killed worker, or a fault in an edited script
+        return {"status": "failed", "error": f"{type(error).__name__}: {error}{where(error)}"}

@@ -21,13 +21,18 @@ _BYTES_PER_WORKER = 800_000_000
 
 
 class Workers(NamedTuple):
+    """What a study needs of the place where its jobs run, be that this machine or a cluster."""
+
     submit: Callable[..., Future]  # as an Executor's
     slots: int  # jobs that it can run at once
     are_reachable: Callable[[], bool] = lambda: True
 
 
 def open_workers(jobs: int | None, cluster: str | None) -> contextlib.AbstractContextManager[Workers]:
-    """Unless told, a process for each core, as far as the memory goes."""
+    """Workers for a `with` block: the Dask cluster at that address, or else `jobs` processes on this machine.
+
+    Without `jobs` there is a process for each core, as far as the memory goes. They all end with the block.
+    """
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     jobs = jobs or max(1, min(cores, psutil.virtual_memory().available // _BYTES_PER_WORKER))
     return _cluster(cluster) if cluster else _processes(jobs)
@@ -43,6 +48,7 @@ def _processes(jobs: int) -> Iterator[Workers]:
     latest: dict[ProcessPoolExecutor, Future] = {}
 
     def submit(function: Callable[..., object], *arguments: object) -> Future:
+        """Start a call in an idle worker, or in a new one. A worker that has died is replaced."""
         idle = next((pool for pool, future in latest.items() if future.done()), None)
         pool = idle or ProcessPoolExecutor(1, context, _start_worker, (lifeline,))
         # On Linux and macOS, a process started now ignores Ctrl-C even before its initialiser has run.
@@ -79,6 +85,7 @@ def _start_worker(lifeline: Connection) -> None:
 
 @contextlib.contextmanager
 def _cluster(address: str) -> Iterator[Workers]:
+    """The workers of a running Dask cluster. One with other code is refused, since its scores would not be ours."""
     if not re.fullmatch(r"(tcp|tls)://\S+:\d{1,5}", address):
         raise UserError(f"--cluster is {address!r}, but must look like tcp://HOST:PORT, as `dask scheduler` prints.")
     from distributed import Client

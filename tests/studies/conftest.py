@@ -60,12 +60,12 @@ def no_findings(monkeypatch):
 
 @pytest.fixture(scope="module")
 def finished_sweep(tmp_path_factory):
-    """The rows of a real sweep with one seed."""
+    """The rows of a real sweep, done one run at a time."""
     folder = tmp_path_factory.mktemp("sweep")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("snakelab.commands.study.open_workers", thread_workers)
         patch.setattr(Figure, "savefig", lambda figure, *arguments, **options: None)
-        assert main([*SWEEP, "--seeds", "1", "--jobs", "1", "--out", str(folder)]) == 0
+        assert main([*SWEEP, "--jobs", "1", "--out", str(folder)]) == 0
     return results_in(folder)
 
 

@@ -33,8 +33,9 @@ from snakekit.agent.updates import DivergedError
 from snakekit.system.console import UserError
 from snakelab.agents import load_agent
 from snakelab.cli import main
-from snakelab.studies import designs, job, runner
+from snakelab.studies import job, runner
 from snakelab.studies.folder import StudyFolder
+from snakelab.studies.sweep import read_vary, sweep_arms
 from snakelab.studies.workers import open_workers
 
 TWO_RUNS = [*SWEEP, "--seeds", "1"]
@@ -66,18 +67,17 @@ def test_a_studys_run_is_the_scripts_run(finished_run):
 @pytest.mark.slow
 def test_a_killed_study_leaves_no_worker_and_resumes_to_the_same_result(finished_sweep, in_threads, undrawn, capsys):
     out = Path("my studies", "蛇 1")
-    with running(
-        "-m", "snakelab", *TWO_RUNS, "--jobs", "1", "--out", out, env={"PYTHONIOENCODING": "ascii"}
-    ) as process:
+    with running("-m", "snakelab", *SWEEP, "--jobs", "2", "--out", out, env={"PYTHONIOENCODING": "ascii"}) as process:
         process.stdout.close()  # as `2>&1 | head` does
         process.stderr.close()
-        wait_until(lambda: list(out.glob("results/*.json")))
+        wait_until(lambda: len(list(out.glob("results/*.json"))) >= 2)
         workers = psutil.Process(process.pid).children(recursive=True)
+        training = [worker for worker in workers if "--multiprocessing-fork" in worker.cmdline()]
         process.kill()
-    assert workers
+    assert len(training) >= 2
     wait_until(lambda: all(map(is_gone, workers)))
     saved = snapshot(out / "results")
-    assert main([*TWO_RUNS, "--out", str(out)]) == 0
+    assert main([*SWEEP, "--out", str(out)]) == 0
     assert "saved already" in capsys.readouterr().out
     assert results_in(out) == finished_sweep
     assert all(path.read_bytes() == content for path, content in saved.items() if path.suffix == ".json")
@@ -87,8 +87,8 @@ def test_a_killed_study_leaves_no_worker_and_resumes_to_the_same_result(finished
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_the_study_and_its_workers(stop, refused):
-    with running("-m", "snakelab", "study", "rewards", "--jobs", "1", "--out", "out") as process:
-        workers = wait_until(lambda: len(found := psutil.Process(process.pid).children()) >= 2 and found)
+    with running("-m", "snakelab", "study", "rewards", "--jobs", "2", "--out", "out") as process:
+        workers = wait_until(lambda: len(found := psutil.Process(process.pid).children()) >= 3 and found)
         assert "Another process is working" in refused(main, "study", "rewards", "--out", "out")
         for target in [*workers, process] if stop == signal.SIGINT else [process]:
             target.send_signal(stop)
@@ -137,7 +137,7 @@ def test_a_real_cluster_gives_the_same_result_refuses_other_code_and_may_die(
         assert "has no workers" in refused(main, *sweep)
         with worker(edited_copy(tmp_path / "other constants", GAMMA=0.1), 1):
             assert main([*sweep, "--out", "out"]) == 0
-            assert results_in("out") == finished_sweep
+            assert results_in("out") == [run for run in finished_sweep if run["seed"] == "0"]
 
             Path("mine.py").write_text(STRAIGHT_ON)  # which the worker cannot see
             mine = ["study", "sweep", "--vary", "variant=mine.py", "--seeds", "1", "--games", "3", *BOARD]
@@ -321,7 +321,7 @@ def test_a_settings_file_may_be_written_by_hand(planted, no_findings, refused):
 
 
 def test_layers_can_be_varied_in_either_spelling():
-    arms = designs.sweep_arms(Settings(), range(1), designs.read_vary(["Hidden-Layers=(64, 64),[8],4x2,8"]))
+    arms = sweep_arms(Settings(), range(1), read_vary(["Hidden-Layers=(64, 64),[8],4x2,8"]))
     assert [arm.settings.hidden_layers for arm in arms] == [(64, 64), (8,), (4, 2)]
 
 
