@@ -8,7 +8,8 @@ from snakekit.run.scores import SCORES_FILE
 from snakekit.settings.checked import SETTINGS_FILE, describe
 from snakekit.storage.files import read_json
 from snakekit.storage.migrations import upgraded_settings
-from snakekit.user_code.source import fingerprint, read_copy
+from snakekit.user_code.meaning import fingerprint
+from snakekit.user_code.source import read_copy
 from snakelab.reports.study_games import GAMES_FILE
 
 _WITHOUT_EFFECT = ("display", "speed")  # on the scores

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from snakekit.system.console import Unbreakable, UserError, say
 from snakekit.system.stopping import StopRequest
-from snakekit.user_code.loading import where
+from snakekit.user_code.places import where
 from snakelab.studies.designs import Arm
 from snakelab.studies.folder import StudyFolder
 from snakelab.studies.job import Job, Result, run_job

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from snakekit.display.panel import MOVES
+from snakekit.display.scene import MOVES
 from snakekit.storage.files import write_atomically
 from snakelab.commands.explain import pictures
 from snakelab.commands.explain.facts import Facts, policy_of, returns_of, typical_endings

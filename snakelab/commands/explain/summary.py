@@ -8,7 +8,7 @@ from typing import Literal, TypedDict
 import numpy as np
 
 from snakeClass import Settings
-from snakekit.display.panel import MOVES
+from snakekit.display.scene import MOVES
 from snakelab.commands.explain.facts import AVOIDABLE, Bits, Facts, returns_of
 from snakelab.players.base import Agent
 from snakelab.players.measure import count_endings
