@@ -51,8 +51,8 @@ def _differences(run: Path, saved: dict[Path, _SavedRun], ignored: Sequence[str]
     Settings and code are compared only within a variant, since a variant's name already says what it brings.
     """
     settings = saved[run].settings
-    variant = settings["variant"]
-    peers = [other for other in saved.values() if other.settings["variant"] == variant]
+    variant = settings.get("variant")
+    peers = [other for other in saved.values() if other.settings.get("variant") == variant]
     shown = {}
     if len(peers) < len(saved):
         shown["variant"] = Path(str(variant)).name if variant else variant
