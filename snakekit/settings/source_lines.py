@@ -3,7 +3,6 @@
 import ast
 import io
 import tokenize
-from importlib.util import decode_source
 from typing import NamedTuple
 
 
@@ -25,11 +24,11 @@ def constant_in(statement: ast.stmt) -> str | None:
 
 def constant_lines(script: bytes) -> dict[str, ConstantLine]:
     """Each constant that a script sets at its top level, by name, in the script's order."""
-    text = decode_source(script)
-    tokens = tokenize.generate_tokens(io.StringIO(text).readline)
+    text = script.decode("utf-8-sig", errors="replace")  # Python lets a stray byte in a comment pass
+    tokens = tokenize.generate_tokens(io.StringIO(text, newline=None).readline)
     comments = {token.start[0]: token.string for token in tokens if token.type == tokenize.COMMENT}
     lines = {}
-    for statement in ast.parse(text).body:
+    for statement in ast.parse(script).body:
         name = constant_in(statement)
         if name and isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
             lines[name] = ConstantLine(

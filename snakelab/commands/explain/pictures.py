@@ -18,7 +18,7 @@ from snakekit.display.panel import q_text
 from snakekit.display.plots import figure_saved_as
 from snakekit.display.scene import MOVES
 from snakelab.board import picture_of
-from snakelab.commands.explain.facts import DANGERS, HEADINGS, LAST_MOVES, Arrow, Episode, Move
+from snakelab.commands.explain.facts import DANGERS, HEADINGS, LAST_MOVES, Arrow, Episode, Move, Policy
 
 _BACKGROUND, _TILE, _TEXT, _FAINT, _GREEN, _GOLD, _RED = (
     to_hex(np.divide(colour, 255).tolist())
@@ -31,7 +31,7 @@ _GROUPS = 20  # of moves with a similar Q-value
 _MOVES_SHOWN = 200
 
 
-def draw_policy(policy: dict[tuple[Cell, tuple[int, ...], Cell], Arrow], title: str, path: Path) -> None:
+def draw_policy(policy: Policy, title: str, path: Path) -> None:
     """A square for each heading and set of dangers. In it, an arrow for each side of the food that the head is on."""
     with figure_saved_as(path, 11, 7.7) as figure:
         figure.set_facecolor(_BACKGROUND)
