@@ -11,7 +11,9 @@ class GapError(UserError):
 
 
 def gap() -> GapError:
-    """For `raise gap()`. Its message names that line."""
-    place = traceback.extract_stack(limit=2)[0]
-    seen = f"The gap in `{place.name}`, {Path(place.filename).name} line {place.lineno}, is not filled yet."
-    return GapError(f"{seen} Put your code in place of `raise gap()`. The task is at the top of the file.")
+    """`raise gap()` stands where your code goes. If it is reached, the program ends and names that file and line."""
+    caller = traceback.extract_stack(limit=2)[0]
+    return GapError(
+        f"The gap in `{caller.name}`, {Path(caller.filename).name} line {caller.lineno}, is not filled yet. "
+        "Put your code in place of `raise gap()`. The task is at the top of the file."
+    )

@@ -1,14 +1,11 @@
 """`tf` and `keras`, loaded at first use: the import takes seconds, which `--help` shouldn't pay."""
 
-import contextlib
 import functools
 import gc
 import importlib
 import os
 import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
-from unittest import mock
+from typing import TYPE_CHECKING, Any
 
 from snakekit.speed.internals import CPU
 from snakekit.system.console import UserError, require_packages
@@ -25,12 +22,16 @@ _ENVIRONMENT = {
     # XLA then makes the whole update loop one piece of machine code, not a hundred small ones.
     "XLA_FLAGS": "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=100000000",
 }
-T = TypeVar("T")
+# Keras imports these if it can, for sound files and galleries, which takes a second.
+_UNUSED_BY_US = {"scipy.signal", "matplotlib.pyplot"}
 
 
 @functools.cache
 def load_tensorflow() -> None:
-    """Call this before pandas or seaborn is imported: the other order is reported to hang on Apple silicon."""
+    """Import TensorFlow and Keras, set to compute in float32 on the CPU. If they are broken, a UserError has the fix.
+
+    Call this before pandas or seaborn is imported: the other order is reported to hang on Apple silicon.
+    """
     require_packages("tensorflow", "keras")
     os.environ["KERAS_BACKEND"] = "tensorflow"  # the user's keras.json may name another
     for name, value in _ENVIRONMENT.items():
@@ -45,8 +46,10 @@ def load_tensorflow() -> None:
         raise UserError(advice)  # not chained to the error, which a study's worker could not send back
 
     if keras.backend.backend() != "tensorflow":
-        advice = 'Restart Python or the kernel, and first set os.environ["KERAS_BACKEND"] = "tensorflow".'
-        raise UserError(f"Keras was imported with the {keras.backend.backend()} backend, not TensorFlow. {advice}")
+        raise UserError(
+            f"Keras was imported with the {keras.backend.backend()} backend, not TensorFlow. "
+            'Restart Python or the kernel, and first set os.environ["KERAS_BACKEND"] = "tensorflow".'
+        )
     keras.config.set_floatx("float32")
     keras.config.set_dtype_policy("float32")
     try:
@@ -57,26 +60,32 @@ def load_tensorflow() -> None:
 
 @functools.cache
 def load_tensorflow_for_good() -> None:
-    """For a process of our own. Python then spares itself a second of searching TensorFlow's objects for garbage."""
-    # Keras imports these if it can, for sound files and galleries, which takes another second.
-    unused: Any = dict.fromkeys({"scipy.signal", "matplotlib.pyplot"} - sys.modules.keys())
-    sys.modules.update(unused)
+    """`load_tensorflow`, about two seconds sooner. It changes the whole process, so use it only in one of our own.
+
+    Python never again searches what is loaded by now for garbage, which saves one of those seconds.
+    """
+    blocked = _UNUSED_BY_US - sys.modules.keys()
+    for name in blocked:
+        sys.modules[name] = None  # type: ignore[assignment]  # importing it now fails
     gc.disable()
     try:
         load_tensorflow()
         gc.freeze()
     finally:
-        for name in unused:
+        for name in blocked:
             del sys.modules[name]
         gc.enable()
 
 
 def is_keras(thing: object, kind: str) -> bool:
     """Whether it is of the class `keras.<kind>`. Asking does not load Keras."""
-    return isinstance(thing, getattr(sys.modules.get("keras"), kind, ()))
+    keras_class = getattr(sys.modules.get("keras"), kind, None)
+    return keras_class is not None and isinstance(thing, keras_class)
 
 
-class _LazyModule:
+class LazyModule:
+    """Stands for TensorFlow or Keras, and loads both when one of its names is first used."""
+
     def __init__(self, name: str) -> None:
         self._name = name
 
@@ -84,45 +93,14 @@ class _LazyModule:
         if attribute.startswith("_"):  # tools that inspect a module must not set off the import
             raise AttributeError(attribute)
         load_tensorflow()
-        value = vars(self)[attribute] = getattr(importlib.import_module(self._name), attribute)
+        value = getattr(importlib.import_module(self._name), attribute)
+        setattr(self, attribute, value)  # the next use then finds it without this method
         return value
-
-
-class NeedsTensorFlow(BaseException):  # not an Exception, which the user's code might catch
-    """The network was used after all. Build the agent again, in the usual way."""
-
-
-def build_without_tensorflow(make: Callable[[], T]) -> T:
-    """What `make` gives, with a stand-in for all of Keras. Where that fails or saves no time, the real thing."""
-    if "tensorflow" in sys.modules:
-        return make()
-    is_building = True
-
-    class StandIn:
-        def __getattr__(self, name: str) -> Any:
-            if name.startswith("__"):
-                raise AttributeError(name)
-            return self()
-
-        def __call__(self, *arguments: Any, **named: Any) -> Any:
-            if not is_building:
-                raise NeedsTensorFlow
-            return self
-
-    try:
-        # It fails if it does more with the network than to build it. A fault of its own comes again below.
-        with contextlib.suppress(Exception), mock.patch.object(_LazyModule, "__getattr__", StandIn().__getattr__):
-            made = make()
-            if "tensorflow" not in sys.modules:
-                return made
-    finally:
-        is_building = False
-    return make()
 
 
 if TYPE_CHECKING:
     import keras
     import tensorflow as tf
 else:
-    tf = _LazyModule("tensorflow")
-    keras = _LazyModule("keras")
+    tf = LazyModule("tensorflow")
+    keras = LazyModule("keras")

@@ -1,36 +1,43 @@
-"""Our TensorFlow functions: compiled with XLA, called with little overhead, and renewed when their model changes."""
+"""Our TensorFlow functions: compiled with XLA where that is safe, and called with little overhead."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from snakekit.speed import internals
-from snakekit.speed.attributes import Snapshot
-from snakekit.speed.backend import keras, tf
+from snakekit.speed.backend import tf
 from snakekit.system.console import say
+
+if TYPE_CHECKING:
+    from tensorflow.core.framework.function_pb2 import FunctionDef
+    from tensorflow.core.framework.node_def_pb2 import NodeDef
 
 # XLA clamps an index where TensorFlow raises, drops prints and checks, draws other random numbers, and is slow at
 # convolutions.
 _UNSUITED = re.compile(r"Gather|Scatter|Print|Assert|Check|PyFunc|^Random|^Truncated|^Multinomial|^Conv|Conv2d")
-_MOST_KEPT = 32
-# Compiling takes as long as about 100 eager updates. So a change adds that much unrest, and an update takes 1 away.
-_UNREST_OF_A_CHANGE = 100
-_TOO_MUCH_UNREST = 250
-_MOST_UNREST = 400
+_MOST_KEPT = 32  # functions in `_compiled`
 
 _compiled: dict[str, "tf.types.experimental.ConcreteFunction"] = {}  # by what they compute, on whichever variables
 
 
 class Graph:
-    def __init__(self, function: Callable[..., list], specs: Sequence["tf.TensorSpec"], use_xla: bool = True) -> None:
+    """A function from arrays to a list of arrays, traced once. A side of `None` in a spec may have any length.
+
+    Where XLA would change what the function does, or cannot compile it, it runs as a plain TensorFlow graph.
+    """
+
+    def __init__(
+        self, function: Callable[..., list["tf.Tensor"]], specs: Sequence["tf.TensorSpec"], use_xla: bool = True
+    ) -> None:
         self._function = function
         self._specs = specs
         self._is_yet_to_compile = use_xla  # XLA does that in the first call
         self._trace(use_xla)
 
     def __call__(self, *arrays: np.ndarray) -> list[np.ndarray]:
+        """Run it on one array for each spec. The results are copies, which the caller may change."""
         try:
             results = self._call(arrays)
         except Exception:
@@ -43,6 +50,8 @@ class Graph:
         return [np.array(result) for result in results]
 
     def _trace(self, use_xla: bool) -> None:
+        """Record the function's operations, without running them, and choose the quickest safe way to call them."""
+
         def function(*tensors: "tf.Tensor") -> list["tf.Tensor"]:
             results = self._function(*tensors)
             internals.keep_random_numbers()
@@ -55,100 +64,53 @@ class Graph:
         self._call: Callable[[Sequence[np.ndarray]], list[tf.Tensor]] = self._usual_call
         if not use_xla:
             return
-        inner = {part.signature.name: part for part in self._traced.graph.as_graph_def().library.function}
         whole = self._traced.function_def
-        if any(_UNSUITED.search(node.op) for part in (whole, *inner.values()) for node in part.node_def):
+        inner = {part.signature.name: part for part in self._traced.graph.as_graph_def().library.function}
+        if not all(_suits_xla(part) for part in (whole, *inner.values())):
             self._trace(use_xla=False)
             return
         # An agent whose graph is that of an earlier one runs the same machine code, on its own variables.
         shared = _compiled.setdefault(repr(_without_names(whole, inner)), self._traced)
         self._call = internals.direct_call(shared, self._traced.captured_inputs) or self._usual_call
         if len(_compiled) > _MOST_KEPT:
-            del _compiled[next(iter(_compiled))]
+            oldest = next(iter(_compiled))
+            del _compiled[oldest]
 
     def _usual_call(self, arrays: Sequence[np.ndarray]) -> list["tf.Tensor"]:
-        """Its errors show the line of the layer or the step that raised them."""
+        """Slower than a direct call, but its errors show the line of the layer or the step that raised them."""
         with tf.device(internals.CPU):
             return self._traced(*map(tf.constant, arrays))
 
 
-class ModelGraphs:
-    """The graphs of one Keras model. They are dropped when it changes in more than its weights."""
-
-    def __init__(self, model: "keras.Model") -> None:
-        self.version = 0  # rises with each change to the model
-        self.unrest = 0  # counted, and not timed, so that a run can be repeated and resumed exactly
-        self._model = model
-        self._graphs: dict[Hashable, Graph | None] = {}
-        self._snapshot: Snapshot | None = None
-        self._has_explained = False
-
-    def get(self, key: Hashable, trace: Callable[[], Graph | None]) -> Graph | None:
-        """None where the model must run eagerly."""
-        self.follow_model()
-        if self.unrest > _TOO_MUCH_UNREST or self._model.run_eagerly or tf.config.functions_run_eagerly():
-            return None
-        if key not in self._graphs:
-            is_on_cpu = all("CPU:0" in variable.value.device for variable in self._model.variables)
-            graph = trace() if is_on_cpu else None
-            if self._has_changed(is_by_tracing=True):  # such as a counter, which a graph would never raise again
-                return None
-            self._graphs[key] = graph
-        return self._graphs[key]
-
-    def count_updates(self, updates: int) -> None:
-        self.unrest = max(0, self.unrest - updates)
-
-    def follow_model(self) -> int:
-        if not self._snapshot:
-            self._renew()
-        elif not self._snapshot.is_current():
-            self._has_changed(is_by_tracing=False)
-        return self.unrest
-
-    def _has_changed(self, is_by_tracing: bool) -> bool:
-        assert self._snapshot
-        later = Snapshot(self._model)
-        attribute = self._snapshot.difference(later)
-        if not attribute:
-            self._snapshot = later
-            return False
-        if is_by_tracing:
-            self._snapshot.undo_changes()
-        self._renew()
-        self.unrest = min(self.unrest + _UNREST_OF_A_CHANGE, _MOST_UNREST)
-        if self.unrest > _TOO_MUCH_UNREST and not self._has_explained:
-            self._has_explained = True
-            advice = "Keep such a value in a keras.Variable, and change it with `assign`."
-            say(f"{attribute} keeps changing, so the model runs eagerly in Keras, which is much slower. {advice}")
-        return True
-
-    def _renew(self) -> None:
-        """Keras' own functions too, which serve the calls that ours do not cover."""
-        self._model.make_predict_function(force=True)
-        self._model.make_train_function(force=True)
-        self._snapshot = Snapshot(self._model)
-        self._graphs.clear()
-        self.version += 1
+def _suits_xla(function: "FunctionDef") -> bool:
+    return not any(_UNSUITED.search(node.op) for node in function.node_def)
 
 
-def _without_names(function: Any, inner: dict[str, Any]) -> list[object]:
-    """All that a FunctionDef computes. Its parts get numbers, since each new layer has a name of its own."""
+def _without_names(function: "FunctionDef", inner: dict[str, "FunctionDef"]) -> list[object]:
+    """All that a traced function computes, in a form that is equal for two models of the same design.
+
+    Its parts get numbers, since each new layer has a name of its own. `inner` has the functions that it may call.
+    """
     signature = function.signature
     numbers = {part.name: number for number, part in enumerate([*signature.input_arg, *function.node_def])}
 
     def source(text: str) -> tuple[int, str]:
+        """TensorFlow writes "name:output" for a value, and "^name" for a node that only has to run first."""
         name, _, output = text.removeprefix("^").partition(":")
-        return numbers[name], "after" if text[0] == "^" else output
+        return numbers[name], "after" if text.startswith("^") else output
 
-    def options(node: Any) -> Iterator[object]:
+    def options(node: "NodeDef") -> list[tuple[str, object]]:
+        found: list[tuple[str, object]] = []
         for name in sorted(set(node.attr) - {internals.GRADIENT_LABEL}):
             value = node.attr[name]
-            yield name, _without_names(inner[value.func.name], inner) if value.func.name else value.SerializeToString()
+            if value.func.name:  # such as the body of a loop
+                found.append((name, _without_names(inner[value.func.name], inner)))
+            else:
+                found.append((name, value.SerializeToString()))
+        return found
 
-    return [
-        [argument.type for argument in signature.input_arg],
-        [(node.op, *map(source, node.input), *options(node)) for node in function.node_def],
-        [source(function.ret[result.name]) for result in signature.output_arg],
-        sorted(map(source, function.control_ret.values())),
-    ]
+    input_types = [argument.type for argument in signature.input_arg]
+    operations = [(node.op, *map(source, node.input), *options(node)) for node in function.node_def]
+    results = [source(function.ret[result.name]) for result in signature.output_arg]
+    side_effects = sorted(map(source, function.control_ret.values()))
+    return [input_types, operations, results, side_effects]

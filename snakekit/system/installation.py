@@ -6,13 +6,14 @@ import sysconfig
 from importlib import import_module
 from importlib.util import find_spec
 
-OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 14)  # the newest is TensorFlow's limit
+OLDEST_PYTHON = (3, 11)
+NEWEST_PYTHON = (3, 14)  # TensorFlow's limit
 
 # The names that we import. A test holds these equal to requirements.txt and pyproject.toml.
 REQUIRED = (
-    *("tensorflow", "keras", "numpy", "h5py", "pandas", "pygame", "matplotlib", "seaborn"),
-    *("PIL", "scipy", "pydantic", "filelock", "charset_normalizer"),
-)
+    "tensorflow", "keras", "numpy", "h5py", "pandas", "pygame", "matplotlib", "seaborn",
+    "PIL", "scipy", "pydantic", "filelock", "charset_normalizer",
+)  # fmt: skip
 EXTRAS = {
     "lab": ("gymnasium", "numba", "optuna", "psutil", "statsmodels", "tqdm"),
     "cluster": ("dask", "distributed"),
@@ -26,48 +27,71 @@ _TENSORFLOWS = ("tensorflow", "tensorflow-cpu", "tensorflow-intel", "tensorflow-
 
 
 def advice_for_import(error: ImportError) -> "str | None":
-    """None where the installation is not at fault."""
+    """How to mend the installation so that this import works. None where the installation is not at fault."""
     if not isinstance(error, ModuleNotFoundError):
         return _advice_for_dll(error)
     package = (error.name or "").partition(".")[0]
     reason = _why_no_tensorflow_fits()
-    if reason and package in REQUIRED and not find_spec("tensorflow"):
+    if reason and package in REQUIRED and not find_spec("tensorflow"):  # then pip has installed none of them
         return f"{reason} See docs/install.md."
     if package == "tensorflow" and _installed_tensorflows():  # pip would say that all is well
         return advice_for_broken_tensorflow(ImportError("its files are gone"))
-    targets = {name: f'-e ".[{extra}]"' for extra, names in EXTRAS.items() for name in names}
-    target = "-r requirements.txt" if package in REQUIRED else targets.get(package)
-    return target and f"This needs the package {package}. In the project's folder, run: {_PIP} install {target}"
+    target = _what_to_install(package)
+    if not target:
+        return None
+    return f"This needs the package {package}. In the project's folder, run: {_PIP} install {target}"
+
+
+def _what_to_install(package: str) -> "str | None":
+    """The words after `pip install` that bring this package, or None if the project does not use it."""
+    if package in REQUIRED:
+        return "-r requirements.txt"
+    for extra, packages in EXTRAS.items():
+        if package in packages:
+            return f'-e ".[{extra}]"'
+    return None
 
 
 def _advice_for_dll(error: Exception) -> "str | None":
     """None unless Windows could not load a package's machine code."""
     if not any(words in str(error) for words in ("DLL load failed", "Could not find the DLL")):
         return None
-    fix = "Install the newest Microsoft Visual C++ Redistributable from https://aka.ms/vs/17/release/vc_redist.x64.exe"
-    return f"Windows could not load a library (DLL load failed). {fix}, and try again. See docs/install.md."
+    return (
+        "Windows could not load a library (DLL load failed). Install the newest Microsoft Visual C++ Redistributable "
+        "from https://aka.ms/vs/17/release/vc_redist.x64.exe, and try again. See docs/install.md."
+    )
 
 
 def advice_for_broken_tensorflow(error: Exception) -> str:
+    """One line with the likely cause and its fix, for a TensorFlow that is installed but raised this at import."""
     if "libmetal_plugin" in str(error):
         return f"TensorFlow does not load with tensorflow-metal. No GPU is needed: {_PIP} uninstall -y tensorflow-metal"
     installed = _installed_tensorflows()
     reinstall = f"{_PIP} uninstall -y {' '.join(installed or ['tensorflow'])}, then {_PIP} install tensorflow"
-    if len(installed.keys() - {"tensorflow-intel"}) > 1 or len(set(installed.values())) > 1:  # 2.18 on Windows is two
+    if _overwrite_each_other(installed):
         both = " and ".join(f"{name} {version}" for name, version in installed.items())
         return f"TensorFlow does not load, because {both} are installed over each other. Run {reinstall}"
-    lines = [line.strip() for line in str(error).splitlines() if line.strip()] or [""]
-    cause = f"{type(error).__name__}: {lines[0]:.200}"
+    lines = str(error).strip().splitlines() or [""]
+    cause = f"{type(error).__name__}: {lines[0].strip():.200}"
     return _advice_for_dll(error) or f"TensorFlow does not load ({cause}). See docs/install.md, or run {reinstall}"
 
 
+def _overwrite_each_other(installed: "dict[str, str]") -> bool:
+    """Whether these TensorFlows clash. On Windows, 2.18 rightly comes with a tensorflow-intel of the same version."""
+    names = installed.keys() - {"tensorflow-intel"}
+    versions = set(installed.values())
+    return len(names) > 1 or len(versions) > 1
+
+
 def _installed_tensorflows() -> "dict[str, str]":
+    """The version of each TensorFlow package that pip lists, by its name."""
     from importlib.metadata import distributions  # slow to import, and seldom needed
 
     return {name: found.version for name in _TENSORFLOWS for found in distributions(name=name)}
 
 
 def _why_no_tensorflow_fits() -> "str | None":
+    """None if there is a TensorFlow for this computer and this Python."""
     build = sysconfig.get_platform()
     if build.startswith("macosx") and platform.machine() == "x86_64":
         return "TensorFlow has no version for Intel Macs. Use Google Colab or, on Apple silicon, an arm64 Python."
@@ -80,13 +104,18 @@ def _why_no_tensorflow_fits() -> "str | None":
     return None
 
 
-if sys.version_info[:2] < OLDEST_PYTHON:
-    sys.exit(f"Error: This needs {_PYTHONS}, and this is {platform.python_version()}. See docs/install.md.")
-for _package in ("numpy", "pydantic.main"):  # these load before any command can catch the error
-    try:
-        import_module(_package)
-    except ImportError as _error:
-        _advice = advice_for_import(_error)
-        if not _advice:
-            raise
-        sys.exit(f"Error: {_advice}")
+def _exit_unless_ready() -> None:
+    """End with one line if Python is too old, or lacks a package that loads before `command` can catch the error."""
+    if sys.version_info[:2] < OLDEST_PYTHON:
+        sys.exit(f"Error: This needs {_PYTHONS}, and this is {platform.python_version()}. See docs/install.md.")
+    for package in ("numpy", "pydantic.main"):
+        try:
+            import_module(package)
+        except ImportError as error:
+            advice = advice_for_import(error)
+            if not advice:
+                raise
+            sys.exit(f"Error: {advice}")
+
+
+_exit_unless_ready()

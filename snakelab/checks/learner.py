@@ -8,7 +8,7 @@ import numpy as np
 from snakeClass import Settings
 from snakekit import BaseAgent
 from snakekit.display.legend import is_softmax
-from snakekit.speed.backend import NeedsTensorFlow, load_tensorflow
+from snakekit.speed.backend import load_tensorflow
 from snakekit.user_code.probes import check_three_actions
 from snakelab.checks import networks
 from snakelab.checks.exploring import check_exploration, draws_by_its_outputs
@@ -19,6 +19,7 @@ from snakelab.checks.process import error_for, progress
 from snakelab.checks.replay import check_replay
 from snakelab.checks.rules import as_sound, nearest_wrong_rule
 from snakelab.checks.senses import check_rows, check_state
+from snakelab.checks.without_tensorflow import NeedsTensorFlow
 from snakelab.checks.world import GAMMA, A, Move, OutOfTimeError, Pupil, Rehearsal, School, states_for_world
 
 _NOT_FOR_IT = "The tests of the learning rule, exploration and replay are for Q-learners, and so not for this agent."

@@ -17,11 +17,11 @@ import numpy as np
 
 from snakeClass import Settings, new_agent, train
 from snakekit import ACTIONS, BaseWindow
-from snakekit.speed.backend import build_without_tensorflow
 from snakelab.checks import networks
 from snakelab.checks.findings import Finding, not_checked
 from snakelab.checks.loop import WatchedMove
 from snakelab.checks.process import progress
+from snakelab.checks.without_tensorflow import build_without_tensorflow
 
 GAMMA = 0.63  # far from 1, and no number that anybody scales rewards by
 NAMES = "ABCDEF"

@@ -14,8 +14,8 @@ import numpy as np
 
 from snakeClass import Settings
 from snakekit.gap import GapError
-from snakekit.speed.backend import NeedsTensorFlow
 from snakelab.checks.findings import Finding, fault, tick
+from snakelab.checks.without_tensorflow import NeedsTensorFlow
 from snakelab.course import network_checks, table_checks
 from snakelab.course.cases import WrongAnswerError
 from variants.double_dqn import DoubleAgent

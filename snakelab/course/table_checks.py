@@ -12,7 +12,7 @@ import numpy as np
 
 from snakeClass import Game, Settings, new_agent
 from snakekit import ACTIONS, Memory
-from snakekit.speed.backend import build_without_tensorflow
+from snakelab.checks.without_tensorflow import build_without_tensorflow
 from snakelab.course import cases
 from snakelab.course.cases import WrongAnswerError, is_close, positions, some_numbers, some_share, wrong
 
