@@ -4,7 +4,7 @@ import contextlib
 
 from snakekit.agent.base import BaseAgent
 from snakekit.settings.checked import show
-from snakekit.storage.agent_files import settings_from_agent
+from snakekit.storage.starting_weights import settings_from_agent
 from snakekit.system.console import UserError, say
 from snakekit.user_code.probes import plays_as_its_model
 from snakekit.user_code.saved_agent import SavedAgent

@@ -1,1 +1,1 @@
-"""Atomic files, checkpoints and agent files."""
+"""Bytes on disk: atomic files, checkpoints, agent files, and migrations of earlier formats."""

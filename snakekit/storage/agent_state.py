@@ -3,26 +3,29 @@
 import inspect
 import json
 import random
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from snakekit.agent.base import BaseAgent
-from snakekit.speed.attributes import numbers_in
+from snakekit.speed.attributes import PartNumbers, numbers_in
 from snakekit.speed.backend import is_keras, keras
 from snakekit.speed.quick_calls import quick_calls_of
 from snakekit.storage.checkpoint import restore_state
+from snakekit.storage.migrations import Facts
 from snakekit.storage.model_config import entries_in
+
+Numbers = dict[str, list[dict[str, object]]]  # by a model's name on the agent: for each of its parts, values by name
 
 _NOT_STATE = {"_settings", "_loss_counts"}  # made again from the rest
 _COMPILE_MODULES = ("keras.optimizers", "keras.optimizers.schedules", "keras.losses", "keras.metrics")
 
 
 class AgentState:
-    """Make it right after the agent. What has not changed since is left to the agent's constructor.
+    """Saves and restores one agent. Make it right after the agent, since it notes how the agent began.
 
+    A constant that has not changed since is not saved, but left to the agent's constructor, so an edit to it counts.
     Entries in brackets, such as "(settings)", are no attributes of the agent.
     """
 
@@ -30,76 +33,128 @@ class AgentState:
         self._agent = agent
         self._constants = {(name, value) for name, value in vars(agent).items() if _is_constant(value)}
         self._settings = self._present_settings()
-        self._compiled_with = self._compiled_now()
+        self._first_compile = self._mark_of_compile()
         self._numbers = {name: numbers_in(model) for name, model in _models_of(agent).items()}
 
     def to_save(self) -> dict[str, object]:
-        is_compiled_anew = self._compiled_now() is not self._compiled_with
-        graphs = {name: quick.graphs for name, model in vars(self._agent).items() if (quick := quick_calls_of(model))}
+        """The state for a checkpoint: all that a new agent needs to go on exactly as this one would."""
         return self.attributes() | {
             "(settings)": _changed(self._present_settings(), self._settings),
             "(generators)": (random.getstate(), np.random.get_state()),
-            "(compiled)": is_compiled_anew and json.dumps(self._agent.model.get_compile_config(), default=repr),
+            "(compiled)": self._later_compile() or False,
             "(numbers by model)": self.changed_numbers(),
-            "(unrest)": {name: each.follow_model() for name, each in graphs.items()},
+            "(unrest)": self._unrest(),
         }
 
-    def changed_numbers(self) -> dict[str, list[dict[str, object]]]:
-        """For each part of each model: such as a regulariser's strength, or a number that a user's layer keeps."""
+    def attributes(self, but: Collection[str] = ()) -> dict[str, object]:
+        """The agent's attributes that are worth saving, apart from those named."""
+        left_out = {*_NOT_STATE, *but}
         return {
-            name: [_changed(now, first) for (_, now), (_, first) in zip(numbers_in(model), at_first, strict=False)]
-            for name, model in _models_of(self._agent).items()
-            if (at_first := self._numbers.get(name))
+            name: value
+            for name, value in vars(self._agent).items()
+            if name not in left_out and not self._is_unchanged_constant(name, value)
         }
 
-    def restore(self, saved: dict[str, Any], arrays: dict[str, np.ndarray], path: Path) -> None:
+    def changed_numbers(self) -> Numbers:
+        """What has changed in the models besides their weights: a regulariser's strength, or a number in a layer."""
+        changed = {}
+        for name, model in _models_of(self._agent).items():
+            if name in self._numbers:  # or it was made in mid-run
+                changed[name] = _changed_in_parts(numbers_in(model), self._numbers[name])
+        return changed
+
+    def restore(self, saved: Facts, arrays: Mapping[str, np.ndarray], path: Path) -> None:
+        """Make the agent what it was when `to_save` or `attributes` was saved. A misfit is a UserError about `path`."""
         agent = self._agent
-        if saved.get("(compiled)"):
-            config = json.loads(saved["(compiled)"])
-            names = [(entry.get("module"), entry["class_name"]) for entry in entries_in(config)]
-            if all(module in _COMPILE_MODULES and name[0].isupper() for module, name in names):  # run no other code
-                agent.model.compile(**keras.saving.deserialize_keras_object(config))
-        live = vars(agent) | {name: getattr(agent, name, None) for name in saved}
-        state = restore_state(dict(live), saved, arrays, path, self._classes())
-        for name in [name for name in saved if name[0] != "("]:
-            if state[name] is not live[name] or state[name] is None:
-                vars(agent)[name] = state[name]
-        agent.__setstate__(vars(agent))  # a model that was made in mid-run needs its quick calls
+        if saved.get("(compiled)"):  # first, so that the optimiser to be filled is of the saved kind
+            _compile_as_saved(agent, saved["(compiled)"])
+        state = self._restore_attributes(saved, arrays, path)
         if state.get("(settings)"):  # their effect on gamma and the rate is in the checkpoint already
             vars(agent)["_settings"] = agent.settings.but(**state["(settings)"])
         put_numbers(agent, state.get("(numbers by model)", {}))
         for name, unrest in state.get("(unrest)", {}).items():
             if quick := quick_calls_of(vars(agent).get(name)):
-                quick.graphs.follow_model()
+                quick.graphs.follow_model()  # or what was just restored would count as one more change
                 quick.graphs.unrest = unrest
         if "(generators)" in state:
-            random.setstate(state["(generators)"][0])
-            np.random.set_state(state["(generators)"][1])
+            of_python, of_numpy = state["(generators)"]
+            random.setstate(of_python)
+            np.random.set_state(of_numpy)
 
-    def attributes(self, but: Collection[str] = ()) -> dict[str, object]:
-        now = vars(self._agent)
-        unchanged = {name for name, value in now.items() if _is_constant(value) and (name, value) in self._constants}
-        return {name: value for name, value in now.items() if name not in {*_NOT_STATE, *unchanged, *but}}
+    def _restore_attributes(self, saved: Facts, arrays: Mapping[str, np.ndarray], path: Path) -> Facts:
+        """It returns all that it has decoded, so also the entries in brackets."""
+        agent = self._agent
+        # `vars` is not enough: a new agent may have a saved name only as a cached property, or on its class.
+        under_saved_names = {name: getattr(agent, name, None) for name in saved}
+        live = vars(agent) | under_saved_names
+        state = restore_state(dict(live), saved, arrays, path, _classes_known_to(type(agent)))
+        for name in saved:
+            is_in_place = state[name] is live[name] and state[name] is not None  # None may stand for a missing one
+            if not name.startswith("(") and not is_in_place:
+                vars(agent)[name] = state[name]
+        agent.__setstate__(vars(agent))  # a model that was made in mid-run needs its quick calls
+        return state
+
+    def _is_unchanged_constant(self, name: str, value: object) -> bool:
+        return _is_constant(value) and (name, value) in self._constants
 
     def _present_settings(self) -> dict[str, object]:
         return self._agent.settings.values() if "_settings" in vars(self._agent) else {}
 
-    def _compiled_now(self) -> object:
+    def _mark_of_compile(self) -> "keras.Metric | None":
+        """An object that each `model.compile` makes anew: the tracker of the loss."""
         model = _models_of(self._agent).get("model")
-        return model.metrics[0] if model and model.compiled else None  # each compile makes a new one
+        return model.metrics[0] if model and model.compiled else None
 
-    def _classes(self) -> Iterator[type]:
-        methods = (method for kind in type(self._agent).__mro__ for method in vars(kind).values())
-        spaces = {id(method.__globals__): method.__globals__ for method in methods if inspect.isfunction(method)}
-        for value in (value for space in spaces.values() for value in list(space.values())):
-            members = vars(value).values() if inspect.ismodule(value) else [value]
-            yield from (member for member in members if isinstance(member, type))
+    def _later_compile(self) -> str | None:
+        """The arguments of `model.compile` as JSON, if it was called again since the agent was made."""
+        if self._mark_of_compile() is self._first_compile:
+            return None
+        return json.dumps(self._agent.model.get_compile_config(), default=repr)
+
+    def _unrest(self) -> dict[str, int]:
+        """That of each model. It decides whether the model runs eagerly, where it may round differently."""
+        unrest = {}
+        for name, value in vars(self._agent).items():
+            if quick := quick_calls_of(value):
+                unrest[name] = quick.graphs.follow_model()
+        return unrest
 
 
-def put_numbers(agent: BaseAgent, numbers: dict[str, list[dict[str, object]]]) -> None:
+def put_numbers(agent: BaseAgent, numbers: Numbers) -> None:
+    """Give the agent's models the values that `AgentState.changed_numbers` found in another agent's."""
     for name, model in _models_of(agent).items():
-        for (attributes, _), changed in zip(numbers_in(model), numbers.get(name, ()), strict=False):
-            attributes.update(changed)
+        for part, changed in zip(numbers_in(model), numbers.get(name, ()), strict=False):
+            part.attributes.update(changed)
+
+
+def _compile_as_saved(agent: BaseAgent, config_text: str) -> None:
+    """It does nothing if the file names anything but Keras' own classes, since a file must run no other code."""
+    config = json.loads(config_text)
+    for entry in entries_in(config):
+        is_keras_class = entry.get("module") in _COMPILE_MODULES and entry["class_name"][0].isupper()
+        if not is_keras_class:
+            return
+    agent.model.compile(**keras.saving.deserialize_keras_object(config))
+
+
+def _classes_known_to(agent_class: type) -> list[type]:
+    """Those that the agent's code can name: the classes among its methods' globals, and in the modules among those."""
+    namespaces = {}  # by id, since most methods share one
+    for kind in agent_class.__mro__:
+        for method in vars(kind).values():
+            if inspect.isfunction(method):
+                namespaces[id(method.__globals__)] = method.__globals__
+    classes = []
+    for namespace in namespaces.values():
+        for value in list(namespace.values()):
+            members = vars(value).values() if inspect.ismodule(value) else [value]
+            classes += [member for member in members if isinstance(member, type)]
+    return classes
+
+
+def _changed_in_parts(now: list[PartNumbers], at_first: list[PartNumbers]) -> list[dict[str, object]]:
+    return [_changed(part.numbers, first.numbers) for part, first in zip(now, at_first, strict=False)]
 
 
 def _models_of(agent: BaseAgent) -> dict[str, "keras.Model"]:
@@ -111,6 +166,7 @@ def _changed(now: dict[str, object], at_first: dict[str, object]) -> dict[str, o
 
 
 def _is_constant(value: object) -> bool:
+    """Whether it is a plain value, which can be replaced but cannot change."""
     if type(value) is tuple:
         return all(map(_is_constant, value))
     return value is None or type(value) in (bool, int, float, str)

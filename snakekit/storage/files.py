@@ -1,13 +1,11 @@
-"""Files and folders that survive a crash, a full disk and a second process; and reading what may be damaged."""
+"""Using files and folders safely: through a crash, a full disk, a second process, or a wrong name."""
 
 import contextlib
 import glob
-import io
 import itertools
 import json
 import os
 import time
-import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -17,37 +15,52 @@ from snakekit.system.console import UserError
 FORMAT_VERSION = 3  # of run folders, study folders and agent files
 _LOCK_FILE = ".lock"
 _PARTIAL = ".partial"
+# What systems and tools leave in a folder. It still counts as empty.
 _LITTER = (".ds_store", "thumbs.db", "desktop.ini", ".ipynb_checkpoints", ".directory", ".gitkeep")
 _MOST_TEXT_BYTES = 100_000_000
+_TRIES_TO_REPLACE = 10
+_SECONDS_BETWEEN_TRIES = 0.05
+
+
+class NewerFormatError(UserError):
+    """A later release wrote the file, so it must be left alone."""
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
-    """Afterwards `path` holds either all that it held before, or all of `content`."""
+    """Afterwards `path` holds either all that it held before, or all of `content`. Text is written as UTF-8."""
+    if isinstance(content, str):
+        content = content.encode(errors="backslashreplace")
     partial = path.with_name(f".{path.name}{_PARTIAL}")
     try:
         with partial.open("wb") as file:
-            file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        for _ in range(10):  # on Windows, a reader, a virus scanner or a sync tool may hold the file for a moment
-            with contextlib.suppress(PermissionError):
-                partial.replace(path)
-                return
-            time.sleep(0.05)
-        partial.replace(path)
+        _replace_patiently(partial, path)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
+        raise OSError(error.errno, error.strerror, str(path)) from None  # the name that the user knows
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
 
 
+def _replace_patiently(source: Path, target: Path) -> None:
+    """On Windows, a reader, a virus scanner or a sync tool may hold the target for a moment."""
+    for _ in range(_TRIES_TO_REPLACE):
+        with contextlib.suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(_SECONDS_BETWEEN_TRIES)
+    source.replace(target)
+
+
 def to_json(values: dict[str, Any], indent: int | None = 2) -> str:
+    """The values as JSON, marked with the format version, by which a later release knows how to read them."""
     return json.dumps({"format_version": FORMAT_VERSION, **values}, indent=indent) + "\n"
 
 
 def from_json(content: bytes | str, source: Path) -> dict[str, Any]:
-    """What `to_json` was given, once the format version is found to be one that we know."""
+    """What `to_json` was given. Damage, or the format of a later release, is a UserError that names `source`."""
     try:
         values = json.loads(content)
         version = values.pop("format_version")
@@ -56,24 +69,25 @@ def from_json(content: bytes | str, source: Path) -> dict[str, Any]:
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise UserError(f"{source} is damaged, or was not written by this project. Restore it from a copy.") from None
     if version > FORMAT_VERSION:
-        cause = f"has format version {version}, and this release reads up to {FORMAT_VERSION}"
-        raise NewerFormatError(f"{source} {cause}. Update the project to open it.")
+        raise NewerFormatError(
+            f"{source} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
+            "Update the project to open it."
+        )
     return values
 
 
-class NewerFormatError(UserError):
-    """A later release wrote the file, so it must be left alone."""
-
-
 def write_json(path: Path, values: dict[str, Any]) -> None:
+    """Write the values atomically, with the format version."""
     write_atomically(path, to_json(values))
 
 
 def read_json(path: Path) -> dict[str, Any]:
+    """What `write_json` was given. A file that is missing, damaged or of a later release is a UserError."""
     return from_json(read_bytes(path, _MOST_TEXT_BYTES), path)
 
 
 def read_bytes(path: Path, most_bytes: int) -> bytes:
+    """The file's content. A missing one is a UserError, and so is one too large to be what the user meant."""
     if not path.is_file():
         raise UserError(f"There is no file {path}. Check the name and the working directory.")
     if path.stat().st_size > most_bytes:
@@ -82,19 +96,27 @@ def read_bytes(path: Path, most_bytes: int) -> bytes:
 
 
 def read_text(path: Path) -> str:
+    """A text file, in whatever encoding it was saved. It is empty if no encoding fits."""
     import charset_normalizer
 
-    # Keras' progress bars look like noise to it, or like UTF-16, which in truth has a mark or zeros to drop.
-    how: dict[str, Any] = {"threshold": 99, "cp_exclusion": ["utf_16_be", "utf_16_le"]}
-    return str(charset_normalizer.from_bytes(read_bytes(path, _MOST_TEXT_BYTES), **how).best() or "").replace("\0", "")
+    # Keras' progress bars look like noise to it, so any amount of noise is allowed. They also look like UTF-16. True
+    # UTF-16 is still read: it begins with a mark, or else it is plain text with zeros between the letters.
+    content = read_bytes(path, _MOST_TEXT_BYTES)
+    guesses = charset_normalizer.from_bytes(content, threshold=99, cp_exclusion=["utf_16_be", "utf_16_le"])
+    return str(guesses.best() or "").replace("\0", "")
 
 
 def expand_wildcards(names: Iterable[str]) -> list[str]:
-    """Windows' shells leave `runs/*` to the program."""
-    return [found for name in names for found in (not Path(name).exists() and sorted(glob.glob(name))) or [name]]  # noqa: PTH207
+    """The names, with each pattern replaced by its matches, if any. Windows' shells leave `runs/*` to the program."""
+    expanded = []
+    for name in names:
+        matches = [] if Path(name).exists() else sorted(glob.glob(name))  # noqa: PTH207  (it may be absolute)
+        expanded += matches or [name]
+    return expanded
 
 
 def check_new_file(path: Path) -> None:
+    """Refuse, before any long work, a file that exists or cannot be written. This makes its folder."""
     if path.exists():
         raise UserError(f"{path} exists already. Give --out a new name, or delete that file first.")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -103,6 +125,7 @@ def check_new_file(path: Path) -> None:
 
 
 def timestamped_folder(parent: Path) -> Path:
+    """Create `parent/<time>`. Of two callers in one second, the later gets `<time>-2`."""
     parent.mkdir(parents=True, exist_ok=True)
     now = time.strftime("%Y-%m-%d_%H-%M-%S")
     for number in itertools.count(1):
@@ -115,6 +138,10 @@ def timestamped_folder(parent: Path) -> Path:
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
+    """Keep other processes out of the folder meanwhile. If one is in it already, that is a UserError at once.
+
+    The lock dies with its process, even one that is killed. So a lock file that is left behind keeps nobody out.
+    """
     import filelock
 
     try:
@@ -126,9 +153,10 @@ def locked(folder: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def claim_empty_folder(folder: Path, advice: str) -> Iterator[None]:
+    """Create and lock a folder that holds nobody's work. If it holds some, the UserError ends with `advice`."""
+
     def refuse_if_used() -> None:
-        names = {entry.name.lower() for entry in folder.iterdir()} - {_LOCK_FILE, *_LITTER}
-        if any(not name.endswith(_PARTIAL) and not name.startswith("._") for name in names):
+        if not all(_is_litter(entry) for entry in folder.iterdir()):
             raise UserError(f"{folder} is not empty. {advice}")
 
     if folder.is_file():
@@ -136,12 +164,14 @@ def claim_empty_folder(folder: Path, advice: str) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     refuse_if_used()  # before the lock, to leave no lock file among somebody's files
     with locked(folder):
-        refuse_if_used()
+        refuse_if_used()  # another process may have used it in between
         yield
 
 
-class TooLargeError(ValueError):
-    """The zip would unpack to more than the limit."""
+def _is_litter(entry: Path) -> bool:
+    """Whether it was left by a start of ours that failed, or by the system, as macOS leaves `._name`."""
+    name = entry.name.lower()
+    return name in (_LOCK_FILE, *_LITTER) or name.endswith(_PARTIAL) or name.startswith("._")
 
 
 def refuse_zip(path: Path) -> None:
@@ -149,19 +179,3 @@ def refuse_zip(path: Path) -> None:
     for file in (path, *path.parents):
         if file.suffix.lower() == ".zip" and file.is_file():
             raise UserError(f"{file} is a zip. Unpack it, and name the folder that it holds.")
-
-
-def read_members(content: bytes, most_bytes: int) -> dict[str, bytes]:
-    """Every member by name, its checksum verified. Any damage is a ValueError."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) <= most_bytes:
-                members = {name: archive.read(name) for name in archive.namelist()}
-                # A damaged directory can hide its last members; the zip's last record counts them all.
-                end = content.rfind(b"PK\x05\x06")
-                if int.from_bytes(content[end + 10 : end + 12], "little") != len(archive.infolist()):
-                    raise ValueError
-                return members
-    except Exception as error:  # zipfile and its decompressors raise a dozen kinds
-        raise ValueError("damaged zip") from error
-    raise TooLargeError

@@ -10,6 +10,7 @@ from snakekit.display.legend import legend_of
 from snakekit.storage import agent_files
 from snakekit.storage.agent_state import AgentState, put_numbers
 from snakekit.storage.checkpoint import checkpoint_content, read_checkpoint
+from snakekit.storage.starting_weights import load_starting_weights
 from snakekit.system.console import UserError, command_line
 from snakekit.user_code import probes
 from snakekit.user_code.source import CODE_FOLDER
@@ -131,7 +132,7 @@ class SavedAgent:
     def teach(self, agent: BaseAgent) -> None:
         """Give a new agent what the saved one has learned."""
         if not self.attributes:
-            agent_files.load_starting_weights(agent.saved_model(), self.path)
+            load_starting_weights(agent.saved_model(), self.path)
             return
         facts, arrays = read_checkpoint(self.path, self.attributes)
         try:

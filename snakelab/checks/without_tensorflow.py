@@ -3,7 +3,7 @@
 import contextlib
 import sys
 from collections.abc import Callable
-from typing import Self, TypeVar
+from typing import TypeVar
 from unittest import mock
 
 from snakekit.speed.backend import LazyModule
@@ -27,12 +27,12 @@ def build_without_tensorflow(make: Callable[[], T]) -> T:
     class StandIn:
         """During the build, each attribute of it and each call of it gives the stand-in again."""
 
-        def __getattr__(self, name: str) -> Self:
+        def __getattr__(self, name: str) -> "StandIn":
             if name.startswith("__"):
                 raise AttributeError(name)
             return self()
 
-        def __call__(self, *arguments: object, **named: object) -> Self:
+        def __call__(self, *arguments: object, **named: object) -> "StandIn":
             if not is_building:
                 raise NeedsTensorFlow
             return self

@@ -9,7 +9,8 @@ import numpy as np
 from snakeClass import Game, Settings, new_agent
 from snakekit.agent.base import BaseAgent, standing_in
 from snakekit.display.legend import Legend, legend_of
-from snakekit.storage.agent_files import NeedsCodeError, check_fits_get_state, read_network
+from snakekit.storage.agent_files import check_fits_get_state, read_network
+from snakekit.storage.hdf5_weights import NeedsCodeError
 from snakekit.storage.network import Network
 from snakekit.system.console import UserError
 from snakekit.user_code.saved_agent import SavedAgent

@@ -17,16 +17,10 @@ import snakeClass
 from DQN import DQNAgent
 from snakeClass import Game
 from snakekit.speed.backend import keras
-from snakekit.storage.agent_files import (
-    NeedsCodeError,
-    agent_file_content,
-    check_fits_get_state,
-    load_starting_weights,
-    read_network,
-    settings_from_agent,
-    why_unloadable,
-)
+from snakekit.storage.agent_files import agent_file_content, check_fits_get_state, read_network, why_unloadable
+from snakekit.storage.hdf5_weights import NeedsCodeError
 from snakekit.storage.network import ACTIVATIONS, DenseStack
+from snakekit.storage.starting_weights import load_starting_weights, settings_from_agent
 from snakekit.system.console import UserError
 from snakelab.agents import load_agent
 from snakelab.cli import main

@@ -1,0 +1,173 @@
+"""From a learner's objects to the nodes and arrays of a checkpoint. state_nodes.py lists the kinds of node."""
+
+import collections
+import inspect
+import json
+import random
+import sys
+from collections.abc import Mapping
+from pathlib import PurePath
+from types import ModuleType
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from snakekit.agent.memory import Memory
+from snakekit.speed.backend import keras, tf
+from snakekit.speed.internals import layers_in, variables_trained_by
+from snakekit.storage.state_nodes import (
+    LAYER_SWITCHES,
+    SEQUENCES,
+    Node,
+    is_users_class,
+    variables_by_place,
+    variables_of,
+)
+
+_INLINE_BYTES = 1024  # up to this, an array goes into the JSON: a list may hold 100,000, too many for a zip
+_PLAIN_DTYPES = "biufcSU"  # NumPy's letters for booleans, numbers and texts. An array of objects would need pickle
+_UNCHANGING = tuple | frozenset | bytes | np.generic | type  # so it does not matter whether two names share one
+
+
+class Encoder:
+    """Encodes the objects of one state. Afterwards, `arrays` has those that are too large for the JSON.
+
+    Throughout, `name` is the name in the state under which the object was found, at whatever depth.
+    """
+
+    def __init__(self, state: Mapping[str, object]) -> None:
+        self.arrays: dict[str, np.ndarray] = {}
+        self.unheld: dict[str, str] = {}  # by the name of an attribute: the type of something in it that was left out
+        self._state = state
+        self._numbers: dict[int, int] = {}  # by id, so that one object under two names stays one
+        self._alive: list[object] = []  # or its id could be given to another
+
+    def encode(self, thing: object, name: str) -> object:
+        """The JSON for an object. What no node can hold is no error: it is left out, and noted in `unheld`."""
+        if thing is None or type(thing) in (bool, int, float, str):
+            return thing
+        if id(thing) in self._numbers:
+            return {"same": self._numbers[id(thing)]}
+        if isinstance(thing, _UNCHANGING) or inspect.isroutine(thing):
+            return self._node(thing, name)
+        number = len(self._numbers)
+        self._numbers[id(thing)] = number
+        self._alive.append(thing)
+        return {"id": number, **self._node(thing, name)}
+
+    def _node(self, thing: object, name: str) -> Node:
+        """Each kind is tried in turn. Its method gives None for an object that is not of that kind."""
+        kinds = [
+            self._data,
+            self._container,
+            self._memory,
+            self._generator,
+            self._of_keras,
+            self._code,
+            self._users_object,
+        ]
+        for write in kinds:
+            if node := write(thing, name):
+                return node
+        self.unheld.setdefault(name, type(thing).__name__)
+        return {"code": True}
+
+    def _array(self, value: ArrayLike, name: str) -> Node:
+        """A node that holds a small array itself, or names a large one in `arrays`."""
+        array = np.asarray(value)
+        if array.nbytes <= _INLINE_BYTES:
+            return {"array": array.tobytes().hex(), "dtype": array.dtype.str, "shape": array.shape}
+        key = f"{name}/{len(self.arrays)}"
+        self.arrays[key] = array
+        return {"array": key}
+
+    def _data(self, thing: object, name: str) -> Node | None:
+        if isinstance(thing, np.ndarray) and thing.dtype.kind in _PLAIN_DTYPES:
+            return self._array(thing, name)
+        if isinstance(thing, np.generic) and thing.dtype.kind in _PLAIN_DTYPES:
+            return self._array(thing, name) | {"scalar": True}
+        if isinstance(thing, bytes):
+            return {"bytes": thing.hex()}
+        return None
+
+    def _container(self, thing: object, name: str) -> Node | None:
+        if isinstance(thing, SEQUENCES):
+            node: Node = {"list": [self.encode(item, name) for item in thing], "class": type(thing).__name__}
+            if isinstance(thing, collections.deque):
+                node["most"] = thing.maxlen
+            return node
+        if isinstance(thing, dict):
+            pairs = [[self.encode(key, name), self.encode(value, name)] for key, value in thing.items()]
+            factory = getattr(thing, "default_factory", None)
+            return {"dict": pairs, "class": type(thing).__name__, "factory": getattr(factory, "__name__", None)}
+        return None
+
+    def _memory(self, thing: object, name: str) -> Node | None:
+        if not isinstance(thing, Memory):
+            return None
+        shape = self.encode(thing.state_shape, name)
+        return {"memory": self._array(thing.rows, name), "added": thing.added, "size": thing.size, "shape": shape}
+
+    def _generator(self, thing: object, name: str) -> Node | None:
+        if isinstance(thing, np.random.Generator):
+            text = json.dumps(thing.bit_generator.state, default=np.ndarray.tolist)  # some kinds have arrays in it
+            return {"generator": json.loads(text)}
+        if isinstance(thing, random.Random | np.random.RandomState):
+            state = thing.getstate() if isinstance(thing, random.Random) else thing.get_state()
+            return {"random": self.encode(state, name), "class": type(thing).__name__}
+        return None
+
+    def _code(self, thing: object, name: str) -> Node | None:
+        """Functions, classes, settings and their like, which the agent's constructor makes again."""
+        is_settings = hasattr(type(thing), "unlike_constants")
+        if inspect.isroutine(thing) or isinstance(thing, type | ModuleType | PurePath | range) or is_settings:
+            return {"code": True}
+        return None
+
+    def _users_object(self, thing: object, name: str) -> Node | None:
+        if hasattr(thing, "__dict__") and is_users_class(type(thing)):
+            return {"object": self.encode(dict(vars(thing)), name), "class": type(thing).__name__}
+        return None
+
+    def _of_keras(self, thing: object, name: str) -> Node | None:
+        if "tensorflow" not in sys.modules:  # then nothing is, and asking would load it
+            return None
+        if isinstance(thing, tf.Tensor):
+            return self._array(thing.numpy(), name) | {"tensor": True}
+        if isinstance(thing, keras.Variable | tf.Variable):
+            return self._array(thing.numpy(), name) | {"variable": True}
+        schedule = keras.optimizers.schedules.LearningRateSchedule
+        if isinstance(thing, keras.Loss | schedule | tf.types.experimental.Callable):
+            return {"code": True}
+        if isinstance(thing, keras.Layer | keras.Optimizer | keras.Metric | keras.random.SeedGenerator):
+            return self._keras_object(thing, name)
+        return None
+
+    def _keras_object(
+        self, thing: "keras.Layer | keras.Optimizer | keras.Metric | keras.random.SeedGenerator", name: str
+    ) -> Node:
+        """Its variables, and what it takes to get a new agent's object ready for them."""
+        node: Node = {"keras": [self._array(variable.numpy(), name) for variable in variables_of(thing)]}
+        if isinstance(thing, keras.Optimizer) and thing.built:  # a new agent's may not know yet what it trains
+            places = {id(variable): place for place, variable in variables_by_place(self._state).items()}
+            node["trains"] = [places.get(id(variable)) for variable in variables_trained_by(thing)]
+        if isinstance(thing, keras.Model) and getattr(thing, "optimizer", None):  # from model.compile
+            node["optimizer"] = self.encode(thing.optimizer, name)
+        if isinstance(thing, keras.Layer):
+            node["switches"] = [_switches_of(layer) for layer in layers_in(thing)]
+        if isinstance(thing, keras.Model) and type(thing).__module__.startswith("keras."):
+            node["config"] = _config_of(thing)  # it may have been made in mid-run, so that a new agent lacks it
+        return node
+
+
+def _switches_of(layer: "keras.Layer") -> list[float | None]:
+    """The layer's LAYER_SWITCHES, with None for each that it lacks or that is no plain number."""
+    values = [getattr(layer, switch, None) for switch in LAYER_SWITCHES]
+    return [value if type(value) in (bool, int, float) else None for value in values]
+
+
+def _config_of(model: "keras.Model") -> str:
+    try:
+        return model.to_json()
+    except (NotImplementedError, TypeError, ValueError):  # a user's layer that cannot describe itself
+        return "{}"
