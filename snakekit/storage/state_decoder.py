@@ -5,7 +5,7 @@ import json
 import random
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -58,21 +58,9 @@ class Decoder:
         return thing
 
     def _read(self, node: Node, live: object) -> object:
-        """Each kind of node has a method, found by the key that tells the kind."""
-        readers: dict[str, Callable[[Node, Any], object]] = {
-            "array": self._array_or_variable,
-            "list": self._sequence,
-            "dict": self._mapping,
-            "bytes": self._bytes,
-            "memory": self._memory,
-            "generator": self._generator,
-            "random": self._random,
-            "keras": self._keras_object,
-            "object": self._users_object,
-        }
-        for kind, read in readers.items():
+        for kind, read in self._READERS.items():
             if kind in node:
-                return read(node, live)
+                return read(self, node, live)
         return live  # it is code, so nothing was saved
 
     def _remember(self, node: Node, thing: object) -> None:
@@ -188,6 +176,19 @@ class Decoder:
         is_unused = "keras" in node and self._array(node["keras"][0]) == 0  # its first variable counts the steps
         if optimizer or not is_unused:
             self.decode(node, optimizer)
+
+    # The method for each kind of node, by the key that tells the kind.
+    _READERS: ClassVar[dict[str, Callable[..., object]]] = {
+        "array": _array_or_variable,
+        "list": _sequence,
+        "dict": _mapping,
+        "bytes": _bytes,
+        "memory": _memory,
+        "generator": _generator,
+        "random": _random,
+        "keras": _keras_object,
+        "object": _users_object,
+    }
 
 
 def _has_class_of(node: Node, live: object) -> bool:

@@ -57,18 +57,17 @@ class Encoder:
 
     def _node(self, thing: object, name: str) -> Node:
         """Each kind is tried in turn. Its method gives None for an object that is not of that kind."""
-        kinds = [
-            self._data,
-            self._container,
-            self._memory,
-            self._generator,
-            self._of_keras,
-            self._code,
-            self._users_object,
-        ]
-        for write in kinds:
-            if node := write(thing, name):
-                return node
+        node = (
+            self._data(thing, name)
+            or self._container(thing, name)
+            or self._memory(thing, name)
+            or self._generator(thing, name)
+            or self._of_keras(thing, name)
+            or self._code(thing, name)
+            or self._users_object(thing, name)
+        )
+        if node:
+            return node
         self.unheld.setdefault(name, type(thing).__name__)
         return {"code": True}
 

@@ -14,7 +14,7 @@ None, a bool, a number and a text stand for themselves. Any other object is a no
     "code"       nothing was saved, so the new agent keeps its own
     "same"       the object of the earlier node that has this "id"
 
-A new kind needs a line here, a method that `Encoder._node` lists, and one that `Decoder._read` lists.
+A new kind needs a line here, a method that `Encoder._node` tries, and one in `Decoder._READERS`.
 """
 
 import collections
