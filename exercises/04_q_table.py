@@ -20,8 +20,6 @@ two moves that look the same in the 11 bits, of which only one reaches the food.
     python -m snakelab study sweep --variant course/04_q_table.py --vary learning_rate=0.1,1 --seeds 8
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -38,7 +36,9 @@ REPLAY_SAMPLES = 0  # each move is learned from once; exercise 6 changes that
 
 
 class QTableAgent(TableAgent):
-    def train_short_memory(self, state: Any, action: int, reward: float, next_state: Any, done: bool) -> None:
+    def train_short_memory(
+        self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
+    ) -> None:
         """Move Q(state, action) toward the Bellman target.
 
         self.q_values(state)    the state's own row, a list: self.q_values(state)[0] = 5 changes the table

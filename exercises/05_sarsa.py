@@ -20,8 +20,6 @@ reward? Which of them knows that it will go on making random moves?
     python snakeClass.py --variant course/05_sarsa.py --epsilon-start 0.3 --epsilon-games 99999 --out runs/sarsa
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -51,12 +49,17 @@ class SarsaAgent(TableAgent):
         """
         raise gap()
 
-    def train_short_memory(self, state: Any, action: int, reward: float, next_state: Any, done: bool) -> None:
+    def train_short_memory(
+        self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
+    ) -> None:
+        """This move's action is the next action of the move before it, so that one can be learned from now."""
         if self.waiting:
             self.learn(*self.waiting, action, False)
-        if done:
+        if done:  # no next action will come
             self.learn(state, action, reward, next_state, 0, True)
-        self.waiting = None if done else (state, action, reward, next_state)
+            self.waiting = None
+        else:
+            self.waiting = state, action, reward, next_state
 
     def replay_new(self) -> None:
         """The game is over. SARSA replays nothing, since old moves show an old way of playing."""

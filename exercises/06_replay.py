@@ -13,11 +13,11 @@ Question: how much does replay help in 150 games? Why can SARSA not use it in th
     python -m snakelab study sweep --variant course/06_replay.py --vary replay_samples=0,400,4000 --seeds 5
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
+import snakekit as kit
+from DQN import AgentSettings
 from snakekit.gap import gap
 from variants.tabular import TableAgent
 
@@ -28,6 +28,8 @@ Move = tuple[ArrayLike, int, float, ArrayLike, bool]
 
 
 class ReplayBuffer:
+    """The latest moves, up to a fixed number of them."""
+
     def __init__(self, capacity: int, random: np.random.Generator) -> None:
         """Start empty, with room for `capacity` moves. Keep `random` for `sample`, so that a seed repeats a run."""
         raise gap()
@@ -50,13 +52,17 @@ class ReplayBuffer:
 
 
 class ReplayAgent(TableAgent):
-    def __init__(self, *arguments: Any, **named: Any) -> None:
-        super().__init__(*arguments, **named)
+    """The table of exercise 4, with your buffer."""
+
+    def __init__(self, game: kit.GameView, settings: AgentSettings | None = None, seed: int | None = None) -> None:
+        super().__init__(game, settings, seed)
         self.buffer = ReplayBuffer(self.settings.memory_size, self.random)
 
     def remember(self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool) -> None:
+        """The game calls this after every move."""
         self.buffer.add((state, action, reward, next_state, done))
 
     def replay_new(self) -> None:
+        """After each game, learn again from a sample of the remembered moves."""
         for move in self.buffer.sample(self.settings.replay_samples):
             self.train_short_memory(*move)  # the update of exercise 4

@@ -19,13 +19,11 @@ away? Compare the "mean Q" in each run's learning.png.
     python snakeClass.py --variant course/08_double_dqn.py --no-display --sync-every 1000000 --out runs/never
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 import snakekit as kit
-from DQN import DQNAgent
+from DQN import AgentSettings, DQNAgent
 from snakekit.gap import gap
 
 SYNC_EVERY: kit.Count = 100  # moves between two renewals of the target network
@@ -40,8 +38,8 @@ REPLAY_SAMPLES = 3200
 
 
 class DoubleDQNAgent(DQNAgent):
-    def __init__(self, *arguments: Any, **named: Any) -> None:
-        super().__init__(*arguments, **named)  # this makes self.model, the network that learns
+    def __init__(self, game: kit.GameView, settings: AgentSettings | None = None, seed: int | None = None) -> None:
+        super().__init__(game, settings, seed)  # this makes self.model, the network that learns
         self.target_model = self.network()
         self.moves_made = 0
 
@@ -61,7 +59,10 @@ class DoubleDQNAgent(DQNAgent):
         """
         raise gap()
 
-    def train_short_memory(self, state: Any, action: int, reward: float, next_state: Any, done: bool) -> None:
+    def train_short_memory(
+        self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
+    ) -> None:
+        """The game calls this after every move."""
         self.renew_target()
         self.moves_made += 1
         super().train_short_memory(state, action, reward, next_state, done)  # this calls `update`
@@ -69,6 +70,7 @@ class DoubleDQNAgent(DQNAgent):
     def update(
         self, state: np.ndarray, action: np.ndarray, reward: np.ndarray, next_state: np.ndarray, done: np.ndarray
     ) -> float:
+        """The update of exercise 7, toward your `targets`. Returns the loss."""
         wanted = self.model.predict_on_batch(state)
         wanted[np.arange(len(action)), action] = self.targets(reward, next_state, done)
         return self.model.train_on_batch(state, wanted)

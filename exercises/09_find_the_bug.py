@@ -33,6 +33,7 @@ REPLAY_SAMPLES = 3200
 
 class SuspectAgent(DQNAgent):
     def choose_action(self, state: ArrayLike, epsilon: float) -> int:
+        """This should be epsilon-greedy, as in exercise 3."""
         if self.random.random() < epsilon:
             return int(self.random.integers(0, 2))
         return int(np.argmax(self.q_values(state)))
@@ -40,6 +41,7 @@ class SuspectAgent(DQNAgent):
     def update(
         self, state: np.ndarray, action: np.ndarray, reward: np.ndarray, next_state: np.ndarray, done: np.ndarray
     ) -> float:
+        """This should learn from a batch of moves, as in exercise 7, and return the loss."""
         next_values = self.model.predict_on_batch(next_state)
         best_next = np.max(next_values)
         target = (1 - done) * (reward + self.settings.gamma * best_next)

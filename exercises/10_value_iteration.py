@@ -20,7 +20,7 @@ often does each win? What does yours know that the bits hide? Why can this not w
 """
 
 import functools
-from typing import Any
+import itertools
 
 import numpy as np
 
@@ -37,6 +37,8 @@ GAMMA = 0.99
 EPSILON_START = 0
 REPLAY_SAMPLES = 0
 OUTPUT_ACTIVATION = "linear"
+
+Position = tuple[tuple[kit.Cell, ...], kit.Cell, kit.Cell]  # the body, the heading and the food
 
 
 class ExactAgent(DQNAgent):
@@ -55,7 +57,7 @@ class ExactAgent(DQNAgent):
         """The position's number, which stands for the whole board."""
         if (game.width, game.height) != (4, 4):
             raise kit.UserError("This agent knows only the 4x4 board. Add --board-width 4 --board-height 4.")
-        position = position_of(game.player, game.food.position)
+        position = position_of(game)
         return kit.named_state(position=the_world().numbers.get(position, 0))  # a full board has no number
 
     def network(self) -> "kit.keras.Model":
@@ -70,41 +72,62 @@ class ExactAgent(DQNAgent):
         """There is nothing left to learn."""
 
 
-def position_of(snake: Any, food: kit.Cell) -> tuple[tuple[kit.Cell, ...], kit.Cell, kit.Cell]:
-    return tuple(snake.body), snake.heading, food
+def position_of(game: kit.GameView) -> Position:
+    """All that decides what can happen next, in a form that can be the key of a dict."""
+    return tuple(game.player.body), game.player.heading, game.food.position
+
+
+def positions_after(game: Game, action: int) -> list[Position]:
+    """Make a safe move, and list the positions that can follow. After a meal, each free cell may get the food."""
+    snake = game.player
+    snake.move(action, game.food.position)
+    if not snake.just_ate:
+        return [position_of(game)]
+    cells = itertools.product(range(game.width), range(game.height))
+    return [(tuple(snake.body), snake.heading, cell) for cell in cells if game.is_free(cell)]
 
 
 class World:
-    """Every position that a game can reach, and where each move leads. It leaves out starving."""
+    """Every position that a game can reach, and where each move leads. It leaves out starving.
 
-    rewards: np.ndarray
+    `numbers` gives each position its row in `rewards`, `crashes` and `meals`, which have a column for each action.
+    """
+
+    rewards: np.ndarray  # the agent fills this in, from its settings
 
     def __init__(self) -> None:
         game = Game(4, 4)
-        cells = [(x, y) for x in range(4) for y in range(4)]
-        positions = [position_of(game.player, game.food.position)]
+        positions = [position_of(game)]
         self.numbers = {positions[0]: 0}
-        crashes, meals, outcomes = [], [], []
+        crashes = []
+        meals = []
+        outcomes = []  # one for each way that a move can turn out
         for number, (body, heading, food) in enumerate(positions):  # the list grows as new positions are found
+            game.food.position = food
             for action in kit.ACTIONS:
-                snake = game.player = Player(body, heading)
-                crashes.append(game.danger(action) is not None)
-                if not crashes[-1]:
-                    snake.move(action, food)
-                    foods = [cell for cell in cells if game.is_free(cell)] if snake.just_ate else [food]
-                    for following in (position_of(snake, cell) for cell in foods):
-                        if following not in self.numbers:
-                            self.numbers[following] = len(positions)
-                            positions.append(following)
-                        outcomes.append((3 * number + action, self.numbers[following], len(foods)))
-                meals.append(snake.just_ate)
+                game.player = Player(body, heading)
+                is_crash = game.danger(action) is not None
+                following = [] if is_crash else positions_after(game, action)
+                crashes.append(is_crash)
+                meals.append(game.player.just_ate)
+                for position in following:
+                    if position not in self.numbers:
+                        self.numbers[position] = len(positions)
+                        positions.append(position)
+                    outcomes.append((3 * number + action, self.numbers[position], len(following)))
         self.crashes = np.reshape(crashes, (-1, 3))
         self.meals = np.reshape(meals, (-1, 3))
+        # For each outcome: the number of its move, that of the next position, and its chance, as one in so many.
         self.moves, self.next_numbers, self.one_in = np.array(outcomes).T.copy()
 
     def expected_next(self, values: np.ndarray) -> np.ndarray:
+        """For each position and action, the sum of P(next) · V(next). `values` has V for each position."""
         shares = np.asarray(values)[self.next_numbers] / self.one_in
-        return np.bincount(self.moves, shares, self.meals.size).reshape(-1, 3)
+        sums = np.bincount(self.moves, weights=shares, minlength=self.meals.size)  # of each move's shares
+        return sums.reshape(-1, 3)
 
 
-the_world = functools.cache(World)
+@functools.cache
+def the_world() -> World:
+    """Made at the first call and then kept, since finding every position takes seconds."""
+    return World()

@@ -16,8 +16,6 @@ far? How much of its score did it learn, and how much was it told?
     python snakeClass.py --variant course/11_features.py
 """
 
-from typing import Any
-
 import numpy as np
 
 from snakekit.gap import gap
@@ -28,7 +26,7 @@ SPEED = 0
 
 
 class LinearAgent(FeatureAgent):
-    def q_values(self, state: Any) -> list[float]:
+    def q_values(self, state: np.ndarray) -> list[float]:  # type: ignore[override]
         """Return a list of three Q-values. state.reshape(3, 8) has a row for each move, and self.weights 8 numbers."""
         raise gap()
 

@@ -7,12 +7,11 @@ place and direction holds in all. Unlike the bits, it shows a dead end before th
 Source: the 2019 study's slides; Mnih and others (2015), Human-level control through deep reinforcement learning.
 """
 
-from typing import Any
-
 import numpy as np
 
 import snakekit as kit
 from DQN import DQNAgent
+from snakeClass import Game
 
 GAMES = 400
 SPEED = 0
@@ -30,27 +29,37 @@ MEMORY_SIZE = 50_000
 
 
 class ConvAgent(DQNAgent):
+    """Sees a small picture of the board, and learns from it by the rule of DQN.py."""
+
     @staticmethod
-    def get_state(game: Any) -> np.ndarray:
-        """9×9 cells in three planes: what is fatal, the food and the head."""
+    def get_state(game: Game) -> np.ndarray:  # type: ignore[override]
+        """9×9 cells in three planes: what is fatal, the food and the head. The top row is farthest ahead."""
         reach = 4  # cells seen on each side of the head
-        (head_x, head_y), (ahead_x, ahead_y) = game.player.body[0], game.player.heading
-        view = np.zeros((2 * reach + 1, 2 * reach + 1, 3), np.float32).view(kit.State)
+        side = 2 * reach + 1
+        fatal_plane, food_plane, head_plane = range(3)
+        view = np.zeros((side, side, 3), np.float32).view(kit.State)
         view.names = "fatal", "food", "head"
+
+        head_x, head_y = game.player.body[0]
+        ahead_x, ahead_y = game.player.heading  # one step ahead
+        right_x, right_y = game.player.heading_after(kit.RIGHT)  # one step to the snake's right
         for ahead in range(-reach, reach + 1):
             for right in range(-reach, reach + 1):
-                cell = head_x + ahead * ahead_x - right * ahead_y, head_y + ahead * ahead_y + right * ahead_x
+                cell = head_x + ahead * ahead_x + right * right_x, head_y + ahead * ahead_y + right * right_y
                 if cell in game.player.cells or game.is_wall(cell):
-                    view[reach - ahead, reach + right, 0] = 1
+                    view[reach - ahead, reach + right, fatal_plane] = 1
 
-        x, y = game.food.position[0] - head_x, game.food.position[1] - head_y
+        food_x, food_y = game.food.position
+        food_ahead = (food_x - head_x) * ahead_x + (food_y - head_y) * ahead_y
+        food_right = (food_x - head_x) * right_x + (food_y - head_y) * right_y
         # Food that is out of sight is shown in the nearest cell of the picture's edge.
-        ahead, right = np.clip([x * ahead_x + y * ahead_y, y * ahead_x - x * ahead_y], -reach, reach)
-        view[reach - ahead, reach + right, 1] = 1
-        view[reach, reach, 2] = 1
+        ahead, right = np.clip([food_ahead, food_right], -reach, reach)
+        view[reach - ahead, reach + right, food_plane] = 1
+        view[reach, reach, head_plane] = 1
         return view
 
     def network(self) -> "kit.keras.Model":
+        """The layers shrink the picture to one cell of 64 numbers, from which the last works out three Q-values."""
         layers = kit.keras.layers
         stack = [
             kit.keras.Input(self.state_shape),

@@ -8,14 +8,13 @@ Source: Mnih and others (2015), Human-level control through deep reinforcement l
 van Hasselt, Guez and Silver (2016), Deep reinforcement learning with double Q-learning.
 """
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 import snakekit as kit
-from DQN import DQNAgent
+from DQN import AgentSettings, DQNAgent
 
-# The steady settings of docs/variants.md. Five variants share them, so that only their ideas differ.
+# The shared settings of docs/variants.md. Several variants use them, so that only their ideas differ.
 OUTPUT_ACTIVATION = "linear"
 HIDDEN_LAYERS = (64, 64)
 DROPOUT = 0
@@ -28,12 +27,17 @@ DOUBLE = True  # False lets the target network choose the next move too, as in p
 
 
 class DoubleAgent(DQNAgent):
-    def __init__(self, *arguments: Any, **named: Any) -> None:
-        super().__init__(*arguments, **named)
+    """Has two networks: `model` learns, and `target_model` is the copy that gives its targets."""
+
+    def __init__(self, game: kit.GameView, settings: AgentSettings | None = None, seed: int | None = None) -> None:
+        super().__init__(game, settings, seed)
         self.target_model = self.network()
         self.moves_made = 0
 
-    def train_short_memory(self, state: Any, action: int, reward: float, next_state: Any, done: bool) -> None:
+    def train_short_memory(
+        self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
+    ) -> None:
+        """Renew the target network if it is time, and then learn from the move as usual."""
         if self.moves_made % self.settings.sync_every == 0:
             self.target_model.set_weights(self.model.get_weights())
         self.moves_made += 1
@@ -42,11 +46,15 @@ class DoubleAgent(DQNAgent):
     def update(
         self, state: np.ndarray, action: np.ndarray, reward: np.ndarray, next_state: np.ndarray, done: np.ndarray
     ) -> float:
-        """target = reward + gamma · Q_target(next_state, the move that Q likes best there)"""
+        """Learn from a batch of moves by Double DQN's target, and return the loss.
+
+        target = reward + gamma · Q_target(next_state, the action with the highest Q there)
+        """
         moves = np.arange(len(action))
-        values = self.target_model.predict_on_batch(next_state)
-        likings = self.model.predict_on_batch(next_state) if self.settings.double else values
-        target = reward + self.gamma * (1 - done) * values[moves, likings.argmax(axis=1)]
+        target_q = self.target_model.predict_on_batch(next_state)
+        choosing_q = self.model.predict_on_batch(next_state) if self.settings.double else target_q
+        best_action = choosing_q.argmax(axis=1)
+        target = reward + self.gamma * (1 - done) * target_q[moves, best_action]
 
         wanted = self.model.predict_on_batch(state)
         wanted[moves, action] = target

@@ -11,7 +11,7 @@ import snakekit as kit
 from DQN import DQNAgent
 from snakekit import keras
 
-# The steady settings of docs/variants.md. Five variants share them, so that only their ideas differ.
+# The shared settings of docs/variants.md. Several variants use them, so that only their ideas differ.
 OUTPUT_ACTIVATION = "linear"
 HIDDEN_LAYERS = (64, 64)
 DROPOUT = 0
@@ -21,9 +21,12 @@ REPLAY_SAMPLES = 3200
 
 
 class DuelingAgent(DQNAgent):
+    """The usual agent, with a network that splits Q into a value and three advantages."""
+
     def network(self) -> "keras.Model":
         """The layers branch, so this uses Keras' functional style: each layer is called on the one before."""
-        state = hidden = keras.Input(self.state_shape)
+        state = keras.Input(self.state_shape)
+        hidden = state
         for units in self.settings.hidden_layers:
             hidden = keras.layers.Dense(units, activation="relu")(hidden)
             hidden = keras.layers.Dropout(self.settings.dropout)(hidden)

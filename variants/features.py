@@ -7,12 +7,14 @@ Source: Berkeley's course CS188; Sutton and Barto, Reinforcement Learning (2nd e
 """
 
 import math
-from typing import Any
+from collections import deque
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import snakekit as kit
-from DQN import DQNAgent
+from DQN import AgentSettings, DQNAgent
+from snakeClass import Game
 
 GAMMA = 0.95
 LEARNING_RATE = 0.003
@@ -22,68 +24,106 @@ TRACE_DECAY: kit.Share = 0.8  # lambda: 0 trusts the next state's value alone, 1
 MEMORY_SIZE = 1  # nothing is replayed
 
 
-def beside(x: int, y: int) -> tuple[kit.Cell, ...]:
+def beside(cell: kit.Cell) -> tuple[kit.Cell, ...]:
+    """The four cells that touch this one, whether they are free or not."""
+    x, y = cell
     return (x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)
 
 
-def flood_fill(game: Any, start: kit.Cell, enough: int) -> set[kit.Cell]:
-    space, waiting = {start}, [start]
+def flood_fill(game: Game, start: kit.Cell, enough: int) -> set[kit.Cell]:
+    """The free cells that can be reached from `start`, nearest first. To save time, it stops when it has `enough`."""
+    space = {start}
+    waiting = deque([start])
     while waiting and len(space) < enough:
-        for cell in beside(*waiting.pop(0)):
+        for cell in beside(waiting.popleft()):
             if cell not in space and game.is_free(cell):
                 space.add(cell)
                 waiting.append(cell)
     return space
 
 
+def features_of_safe_move(game: Game, head: kit.Cell, space: set[kit.Cell], enough: int) -> list[float]:
+    """The eight features of a move to the cell `head`, from which the snake can reach `space`. True counts as 1."""
+    body = game.player.body
+    food = game.food.position
+    fatal = 0
+    constant = 1  # its weight is the worth of any safe move
+    eats = head == food
+    nearer = math.dist(head, food) < math.dist(body[0], food)
+    cramped = len(space) < len(body)  # the snake would not fit in
+    tail_lost = len(space) < enough and space.isdisjoint(beside(body[-1]))  # it cannot follow its tail out
+    free_ways = [cell for cell in beside(head) if game.is_free(cell)]
+    blocked = 1 - len(free_ways) / 3  # the share of the three ways on that are closed
+    squeeze = max(0, 1 - len(space) / enough)  # 0 with enough space, and near 1 with none
+    return [fatal, constant, eats, nearer, cramped, tail_lost, blocked, squeeze]
+
+
+def by_action(state: ArrayLike) -> np.ndarray:
+    """The state as a table, with a row of features for each action."""
+    return np.asarray(state).reshape(len(kit.ACTIONS), -1)
+
+
 class FeatureAgent(DQNAgent):
+    """Has one weight for each feature, in place of a network. All three actions share them."""
+
     feature_names = ("fatal", "constant", "eats", "nearer", "cramped", "tail lost", "blocked", "squeeze")
 
-    def __init__(self, *arguments: Any, **named: Any) -> None:
-        super().__init__(*arguments, **named)
+    def __init__(self, game: kit.GameView, settings: AgentSettings | None = None, seed: int | None = None) -> None:
+        super().__init__(game, settings, seed)
         self.weights = np.zeros(len(self.feature_names))
-        self.episode: list[tuple[np.ndarray, int, float, bool]] = []
+        self.episode: list[tuple[ArrayLike, int, float, bool]] = []  # the moves of this game
 
     @staticmethod
-    def get_state(game: Any) -> np.ndarray:
-        body, food = game.player.body, game.food.position
-        rows = [[1.0, 0, 0, 0, 0, 0, 0, 0]] * len(kit.ACTIONS)  # a row for each move; a fatal one has no other feature
-        enough = min(2 * len(body), game.width * game.height - len(body))  # free cells, to be at ease
+    def get_state(game: Game) -> np.ndarray:  # type: ignore[override]
+        """24 numbers: the eight features of going straight, then those of turning right, then of turning left."""
+        length = len(game.player.body)
+        enough = min(2 * length, game.width * game.height - length)  # with so many free cells, the snake is at ease
         space: set[kit.Cell] = set()
-        for action in [action for action in kit.ACTIONS if not game.danger(action)]:
+        features: list[float] = []
+        for action in kit.ACTIONS:
+            if game.danger(action):
+                features += [1, 0, 0, 0, 0, 0, 0, 0]  # "fatal", and no other feature
+                continue
             head = game.player.next_head(action)
-            space = space if head in space else flood_fill(game, head, enough)  # two moves often share their space
-            nearer = math.dist(head, food) < math.dist(body[0], food)
-            squeeze = max(0, 1 - len(space) / enough)
-            tail_lost = squeeze > 0 and space.isdisjoint(beside(*body[-1]))
-            blocked = 1 - sum(map(game.is_free, beside(*head))) / 3
-            rows[action] = [0, 1, head == food, nearer, len(space) < len(body), tail_lost, blocked, squeeze]
-        return np.array(rows, np.float32).ravel()
+            if head not in space:  # two moves often lead into the same space, and then one flood fill serves both
+                space = flood_fill(game, head, enough)
+            features += features_of_safe_move(game, head, space, enough)
+        return np.array(features, np.float32)
 
-    def q_values(self, state: Any) -> list[float]:
-        return (state.reshape(len(kit.ACTIONS), -1) @ self.weights).tolist()
+    def q_values(self, state: ArrayLike) -> list[float]:
+        """For each action, the sum of weight · feature."""
+        return (by_action(state) @ self.weights).tolist()
 
     def learn(self, features: np.ndarray, target: float) -> None:
+        """Move one move's Q-value toward the target. The larger a feature was, the more its weight changes."""
         td_error = target - features @ self.weights
         self.weights += self.settings.learning_rate * td_error * features
         kit.record_loss(self, td_error**2)
 
-    def train_short_memory(self, state: Any, action: int, reward: float, next_state: Any, done: bool) -> None:
+    def train_short_memory(
+        self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
+    ) -> None:
+        """Only note the move. Its target is not known until the game ends."""
         q_values = self.q_values(state)
-        self.episode.append((state, action, reward, q_values[action] < max(q_values)))
+        has_explored = q_values[action] < max(q_values)
+        self.episode.append((state, action, reward, has_explored))
 
     def replay_new(self) -> None:
         """Go through the game backward, and learn from the lambda-return, as q_lambda.py does."""
-        future, decay = 0.0, self.settings.trace_decay
+        trace_decay = self.settings.trace_decay
+        future = 0.0  # nothing follows the last move
         while self.episode:
             state, action, reward, has_explored = self.episode.pop()
             target = reward + self.gamma * future
-            self.learn(state.reshape(len(kit.ACTIONS), -1)[action], target)
+            self.learn(by_action(state)[action], target)
             best = max(self.q_values(state))
-            future = best if has_explored else (1 - decay) * best + decay * target
+            # What followed an exploring move says nothing about the policy, so the return is cut there.
+            future = best if has_explored else (1 - trace_decay) * best + trace_decay * target
 
     def saved_model(self) -> "kit.keras.Model":
+        """The weights as a Keras model, so that they are saved and played like any other agent."""
         layer = kit.keras.layers.Dense(len(kit.ACTIONS), use_bias=False)
         model = kit.keras.Sequential([kit.keras.Input(self.state_shape), layer])
-        layer.set_weights([np.kron(np.eye(len(kit.ACTIONS)), self.weights).T])  # each move's row meets the weights
+        # Each output has the weights for its own action's features, and zeros for those of the other two.
+        layer.set_weights([np.kron(np.eye(len(kit.ACTIONS)), self.weights).T])
         return model

@@ -13,7 +13,7 @@ import snakekit as kit
 from DQN import DQNAgent
 from snakeClass import Game
 
-# The steady settings of docs/variants.md. Five variants share them, so that only their ideas differ.
+# The shared settings of docs/variants.md. Several variants use them, so that only their ideas differ.
 OUTPUT_ACTIVATION = "linear"
 HIDDEN_LAYERS = (64, 64)
 DROPOUT = 0
@@ -37,12 +37,21 @@ plan = [
 
 
 class MazeGame(Game):
+    """The usual game, on a board with the walls of `plan`."""
+
     @cached_property  # worked out once, so the walls stay where they are if the board grows
     def inner_walls(self) -> set[kit.Cell]:
-        cells = [(x, y) for x in range(self.width) for y in range(self.height)]
-        return {(x, y) for x, y in cells if plan[y * len(plan) // self.height][x * len(plan[0]) // self.width] == "#"}
+        """The cells of the board that fall on a # of the plan."""
+        walls = set()
+        for y in range(self.height):
+            row = plan[y * len(plan) // self.height]
+            for x in range(self.width):
+                if row[x * len(plan[0]) // self.width] == "#":
+                    walls.add((x, y))
+        return walls
 
     def is_wall(self, cell: kit.Cell) -> bool:
+        """The maze's walls count just as the board's edge does."""
         return cell in self.inner_walls or super().is_wall(cell)
 
 

@@ -5,20 +5,18 @@ its last TD error was, so the rare meals and crashes come up again and again. Th
 than they are, so each move's update is weighted down by as much as its chance was raised.
 
 This is the paper's proportional form, with two departures. The network also learns from each live move, as DQN.py's
-does, and there is no target network. So only the replay differs from the steady settings alone.
+does, and there is no target network. So, with the same settings, only the replay differs from DQN.py.
 
 Source: Schaul and others (2016), Prioritized experience replay.
 """
-
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 import snakekit as kit
-from DQN import DQNAgent
+from DQN import AgentSettings, DQNAgent
 
-# The steady settings of docs/variants.md. Five variants share them, so that only their ideas differ.
+# The shared settings of docs/variants.md. Several variants use them, so that only their ideas differ.
 OUTPUT_ACTIVATION = "linear"
 HIDDEN_LAYERS = (64, 64)
 DROPOUT = 0
@@ -32,10 +30,12 @@ BETA_GAMES: kit.Count = 150  # games over which that share rises to 1
 
 
 class PrioritizedAgent(DQNAgent):
-    def __init__(self, *arguments: Any, **named: Any) -> None:
-        super().__init__(*arguments, **named)
+    """The usual agent, with a priority for each move in its replay buffer."""
+
+    def __init__(self, game: kit.GameView, settings: AgentSettings | None = None, seed: int | None = None) -> None:
+        super().__init__(game, settings, seed)
         self.priorities = np.zeros(self.memory.size)  # one for each place in the replay buffer
-        self.highest = 1.0
+        self.highest = 1.0  # the highest priority so far
         self.games_finished = 0
 
     def remember(self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool) -> None:
@@ -44,7 +44,7 @@ class PrioritizedAgent(DQNAgent):
         super().remember(state, action, reward, next_state, done)
 
     def draw(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Places in the replay buffer, and a weight for each."""
+        """Draw places in the replay buffer by their priorities. Returns them, and their importance-sampling weights."""
         priorities = self.priorities[: len(self.memory)]
         chances = priorities / priorities.sum()
         places = self.random.choice(len(chances), count, p=chances)
@@ -53,17 +53,22 @@ class PrioritizedAgent(DQNAgent):
         return places, weights / weights.max()  # over the batch, so that a weight only ever makes a step smaller
 
     def replay_new(self) -> None:
+        """Learn from batches that are drawn by priority. Each move's TD error then sets its new priority."""
         size = self.settings.batch_size
+        moves = np.arange(size)
+        least_error = 0.01  # added to every TD error, so that no move's chance falls to zero
         for _ in range(0, self.settings.replay_samples, size):
             places, weights = self.draw(size)
             state, action, reward, next_state, done = self.memory.batch(places)
 
-            target = reward + self.gamma * (1 - done) * self.model.predict_on_batch(next_state).max(axis=1)
+            best_next = self.model.predict_on_batch(next_state).max(axis=1)
+            target = reward + self.gamma * (1 - done) * best_next
             wanted = self.model.predict_on_batch(state)
-            td_errors = target - wanted[range(size), action]
-            wanted[range(size), action] = target
-            kit.record_loss(self, self.model.train_on_batch(state, wanted, sample_weight=weights))
+            td_errors = target - wanted[moves, action]
+            wanted[moves, action] = target
+            loss = self.model.train_on_batch(state, wanted, sample_weight=weights)
+            kit.record_loss(self, loss)
 
-            self.priorities[places] = (abs(td_errors) + 0.01) ** self.settings.alpha  # 0.01: never quite zero
+            self.priorities[places] = (abs(td_errors) + least_error) ** self.settings.alpha
             self.highest = max(self.highest, float(self.priorities[places].max()))
         self.games_finished += 1

@@ -7,12 +7,11 @@ lambda-return, which mixes that value with what really followed, and a discount 
 Source: Watkins (1989); Sutton and Barto, Reinforcement Learning (2nd edition), sections 12.1 and 12.10.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 import snakekit as kit
+from DQN import AgentSettings
 from variants.tabular import TableAgent
 
 GAMES = 5000
@@ -25,9 +24,11 @@ TRACE_DECAY: kit.Share = 0.92  # lambda: 0 trusts the next state's value alone, 
 
 
 class QLambdaAgent(TableAgent):
-    def __init__(self, *arguments: Any, **named: Any) -> None:
-        super().__init__(*arguments, **named)
-        self.episode: list[tuple[list[float], int, float, bool]] = []
+    """The table of tabular.py, which here learns only once a game is over."""
+
+    def __init__(self, game: kit.GameView, settings: AgentSettings | None = None, seed: int | None = None) -> None:
+        super().__init__(game, settings, seed)
+        self.episode: list[tuple[list[float], int, float, bool]] = []  # the moves of this game
         self.games_finished = 0
 
     def choose_action(self, state: ArrayLike, epsilon: float) -> int:
@@ -40,7 +41,9 @@ class QLambdaAgent(TableAgent):
         row = self.q_values(state)
         return row.index(max(row))
 
-    def train_short_memory(self, state: Any, action: int, reward: float, next_state: Any, done: bool) -> None:
+    def train_short_memory(
+        self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
+    ) -> None:
         """Only note the move. Its target is not known until the game ends."""
         row = self.q_values(state)
         has_explored = action != row.index(max(row))
@@ -51,7 +54,8 @@ class QLambdaAgent(TableAgent):
 
     def replay_new(self) -> None:
         """Go through the game backward, carrying the return from each move to the one before it."""
-        gamma, trace_decay = self.gamma, self.settings.trace_decay
+        gamma = self.gamma
+        trace_decay = self.settings.trace_decay
         share_left = max(0, 1 - self.games_finished / max(1, self.settings.epsilon_games))
         rate = self.settings.learning_rate * share_left**2  # small steps at the end let the table settle
         future = 0.0  # nothing follows the last move. That holds for starving too, or circling would look safe

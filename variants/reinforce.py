@@ -8,13 +8,11 @@ game, each move becomes more likely if the return that followed it was above tha
 Source: Williams (1992); Sutton and Barto, Reinforcement Learning (2nd edition), section 13.3.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 import snakekit as kit
-from DQN import DQNAgent
+from DQN import AgentSettings, DQNAgent
 
 GAMES = 1200  # there is only one update in a game
 SPEED = 0
@@ -27,23 +25,34 @@ MEMORY_SIZE = 1  # nothing is replayed: an old game tells nothing about the pres
 
 
 class ReinforceAgent(DQNAgent):
+    """Its network is the policy itself: from a state to the probability of each action."""
+
     gives_probabilities = True  # so `q_values` is only the name under which the window and the reports ask for them
 
-    def __init__(self, *arguments: Any, **named: Any) -> None:
-        super().__init__(*arguments, **named)
-        self.episode: list[tuple[ArrayLike, int, float]] = []
+    def __init__(self, game: kit.GameView, settings: AgentSettings | None = None, seed: int | None = None) -> None:
+        super().__init__(game, settings, seed)
+        self.episode: list[tuple[ArrayLike, int, float]] = []  # the moves of this game
 
     def network(self) -> "kit.keras.Model":
+        """The usual layers, with cross-entropy as the loss in place of the squared error."""
         model = super().network()
         model.compile(kit.keras.optimizers.Adam(self.settings.learning_rate), "sparse_categorical_crossentropy")
         return model
 
     def choose_action(self, state: ArrayLike, epsilon: float) -> int:
+        """Draw an action by the network's probabilities. That explores enough, so epsilon is not used."""
         straight, right, _ = self.q_values(state)
         draw = self.random.random()
-        return kit.STRAIGHT if draw < straight else kit.RIGHT if draw < straight + right else kit.LEFT
+        if draw < straight:
+            return kit.STRAIGHT
+        if draw < straight + right:
+            return kit.RIGHT
+        return kit.LEFT
 
-    def train_short_memory(self, state: Any, action: int, reward: float, next_state: Any, done: bool) -> None:
+    def train_short_memory(
+        self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
+    ) -> None:
+        """Only note the move. Its return is not known until the game ends."""
         self.episode.append((state, action, reward))
 
     def advantages(self, rewards: list[float]) -> np.ndarray:
@@ -51,10 +60,14 @@ class ReinforceAgent(DQNAgent):
         returns = np.array(rewards, float)
         for move in reversed(range(len(returns) - 1)):
             returns[move] += self.gamma * returns[move + 1]
-        return (returns - returns.mean()) / (returns.std() + 1e-8)
+        return (returns - returns.mean()) / (returns.std() + 1e-8)  # 1e-8, so as never to divide by zero
 
     def replay_new(self) -> None:
-        """The cross-entropy of a move is -log probability(move), and its advantage is its weight."""
-        states, actions, rewards = map(list, zip(*self.episode, strict=True))
+        """One gradient step on the whole game, which is then forgotten.
+
+        A move's cross-entropy is -log probability(move), so with its advantage as its weight, it is the loss above.
+        """
+        states, actions, rewards = zip(*self.episode, strict=True)
         self.episode.clear()
-        self.model.train_on_batch(np.array(states), np.array(actions), sample_weight=self.advantages(rewards))
+        advantages = self.advantages(list(rewards))
+        self.model.train_on_batch(np.array(states), np.array(actions), sample_weight=advantages)

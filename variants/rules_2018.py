@@ -21,6 +21,8 @@ PATIENCE: kit.Count = 5000  # moves without food until a game is stopped; the ol
 
 
 class LatePlayer(Player):
+    """A snake that grows late: only when its tail passes the cell of the meal."""
+
     def move(self, action: int, food: kit.Cell) -> None:
         """The move after a meal lays a second segment on its cell. The tail will rest there for one move."""
         if self.just_ate:
@@ -32,7 +34,9 @@ class LatePlayer(Player):
 
 
 class OldGame(Game):
-    settings: Any
+    """The game as it was in 2018."""
+
+    settings: Any  # the run's settings, with one for each constant above
 
     def __init__(self, *arguments: Any, **named: Any) -> None:
         super().__init__(*arguments, **named)
@@ -40,21 +44,26 @@ class OldGame(Game):
 
     def place_food(self) -> None:
         """Food was drawn in pixels, 20 to a cell, and only one pixel of the last column and row could come up."""
-        draw = self.food.random.randint
+        cell_pixels = 20
         while not self.is_free(self.food.position):
-            self.food.position = draw(0, 20 * (self.width - 1)) // 20, draw(0, 20 * (self.height - 1)) // 20
+            pixel_x = self.food.random.randint(0, cell_pixels * (self.width - 1))
+            pixel_y = self.food.random.randint(0, cell_pixels * (self.height - 1))
+            self.food.position = pixel_x // cell_pixels, pixel_y // cell_pixels
 
     def step(self, action: int) -> None:
-        super().step(action if self.steps else kit.STRAIGHT)  # the opening move is forced
+        """The opening move always goes straight, and the snake starves only after PATIENCE moves without food."""
+        super().step(action if self.steps else kit.STRAIGHT)
         if self.ending in (None, "starved"):
             self.ending = "starved" if self.hunger >= self.settings.patience else None
 
 
 class OldAgent(DQNAgent):
+    """The agent as it was in 2018."""
+
     is_opening = True  # until the first move of a game has been remembered
 
     @staticmethod
-    def get_state(game: Any) -> np.ndarray:
+    def get_state(game: Game) -> np.ndarray:  # type: ignore[override]
         """The side danger bits miss the right-hand wall."""
         state = DQNAgent.get_state(game)
         for side in (kit.RIGHT, kit.LEFT):  # the first three bits are the dangers of the three actions
@@ -62,7 +71,10 @@ class OldAgent(DQNAgent):
                 state[side] = 0
         return state
 
-    def train_short_memory(self, state: Any, action: int, reward: float, next_state: Any, done: bool) -> None:
+    def train_short_memory(
+        self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
+    ) -> None:
+        """Learn from each move as it is made, but not from the opening move."""
         if not self.is_opening:
             super().train_short_memory(state, action, reward, next_state, done)
 
@@ -76,7 +88,8 @@ class OldAgent(DQNAgent):
     def replay_new(self) -> None:
         """A memory that is small enough is replayed whole, and in its order."""
         if len(self.memory) <= self.settings.replay_samples:
-            kit.update_in_batches(self, self.memory.batch(range(len(self.memory))), self.settings.batch_size)
+            every_move = self.memory.batch(range(len(self.memory)))
+            kit.update_in_batches(self, every_move, self.settings.batch_size)
         else:
             super().replay_new()
         self.is_opening = True

@@ -10,7 +10,7 @@ Source: Ng, Harada and Russell (1999), Policy invariance under reward transforma
 import snakekit as kit
 from DQN import DQNAgent
 
-# The steady settings of docs/variants.md. Five variants share them, so that only their ideas differ.
+# The shared settings of docs/variants.md. Several variants use them, so that only their ideas differ.
 OUTPUT_ACTIVATION = "linear"
 HIDDEN_LAYERS = (64, 64)
 DROPOUT = 0
@@ -22,7 +22,10 @@ PULL = 0.3  # potential gained by coming one cell nearer to the food; 0 switches
 
 
 class ShapingAgent(DQNAgent):
+    """The usual agent, with a hint added to each reward."""
+
     def potential(self, head: kit.Cell, food: kit.Cell) -> float:
+        """0 on the food, and lower by PULL for each step that the head is away from it."""
         return -self.settings.pull * (abs(head[0] - food[0]) + abs(head[1] - food[1]))
 
     def set_reward(self, game: kit.GameView) -> float:
