@@ -6,29 +6,43 @@ All of it is as it will be after the move, and turned so that the heading is up.
 import numpy as np
 
 from snakekit.agent.game_view import LEFT, RIGHT, STRAIGHT
-from snakelab.champion.arena import LARGEST_SIDE, ROW, is_on_board, turned
+from snakelab.champion.arena import GRID_CELLS, ROW, is_on_board, turned
 from snakelab.champion.machine_code import jit
-from snakelab.champion.settings import PLANES, VIEW_NUMBERS, VIEW_SIDE
+from snakelab.champion.sense_names import PLANES, VIEW_NUMBERS, VIEW_SIDE
 
 _BLOCKED, _CLEARS, _AGE, _RUNS_UP, _RUNS_RIGHT = range(len(PLANES))
-_OFFSETS = [("food", "f4", (2, 4)), ("tail", "f4", (2, 4)), ("walls", "f4", 4)]
-_REST = np.dtype([*_OFFSETS, *((name, "f4") for name in VIEW_NUMBERS), ("even", "f4", 4)])
+# The inputs that follow the cells.
+_REST = np.dtype(
+    [
+        ("food", np.float32, (2, 4)),  # how far ahead and how far to the right, each in four forms
+        ("tail", np.float32, (2, 4)),
+        ("walls", np.float32, 4),  # ahead, right, behind, left
+        *((name, np.float32) for name in VIEW_NUMBERS),
+        ("even", np.float32, 4),
+    ]
+)
+_OTHER_INPUTS = _REST.itemsize // np.dtype(np.float32).itemsize
 
 
 def sense_view(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each game and move: the inputs, and whether the move is safe. A fatal one has only zeros."""
-    count = len(PLANES) * VIEW_SIDE**2
-    inputs = np.zeros((len(positions), 3, count + _REST.itemsize // 4), np.float32)
+    cell_inputs = len(PLANES) * VIEW_SIDE**2
+    inputs = np.zeros((len(positions), 3, cell_inputs + _OTHER_INPUTS), np.float32)
     safe = np.zeros((len(positions), 3), bool)
-    cells = inputs[..., :count].reshape(len(positions), 3, -1, VIEW_SIDE, VIEW_SIDE)
-    rest = inputs[..., count:].view(_REST)[..., 0]
-    _look(positions, cells, rest, safe, np.zeros(ROW * (LARGEST_SIDE + 2), np.int16))  # fills `inputs`, by its parts
+    # These two share the memory of `inputs`, so filling them fills it.
+    cells = inputs[..., :cell_inputs].reshape(len(positions), 3, -1, VIEW_SIDE, VIEW_SIDE)
+    rest = inputs[..., cell_inputs:].view(_REST)[..., 0]
+    _look(positions, cells, rest, safe, np.zeros(GRID_CELLS, np.int16))
     return inputs, safe
 
 
 @jit
 def _look(positions: np.ndarray, cells: np.ndarray, rest: np.ndarray, safe: np.ndarray, places: np.ndarray) -> None:
-    """`places` gives each body cell its place behind the head after a move: 1 for the neck. Other cells have 0."""
+    """Fill in `cells`, `rest` and `safe` for every move of every game.
+
+    `places` is a grid of zeros to work in. While a game is looked at, it gives each body cell its place behind the
+    head after a move: 1 for the neck.
+    """
     for index, game in enumerate(positions):
         for place in range(game.length):
             places[game.body[place]] = place + 1
@@ -37,7 +51,7 @@ def _look(positions: np.ndarray, cells: np.ndarray, rest: np.ndarray, safe: np.n
             head = game.body[0] + up
             safe[index, action] = is_on_board(game, head % ROW, head // ROW) and places[head] == 0
             if safe[index, action]:
-                length = game.length + (head == game.food)
+                length = game.length + 1 if head == game.food else game.length
                 _see_cells(cells[index, action], game, head, up, length, places)
                 _see_the_rest(rest[index, action], game, head, up, length, action)
         for place in range(game.length):
@@ -46,17 +60,23 @@ def _look(positions: np.ndarray, cells: np.ndarray, rest: np.ndarray, safe: np.n
 
 @jit
 def _see_cells(out: np.ndarray, game: np.record, head: int, up: int, length: int, places: np.ndarray) -> None:
-    side, right, (up_x, up_y) = out.shape[1], turned(up, RIGHT), _x_and_y(up)
+    """One move's picture, by plane, row and column. `head`, `up` and `length` are as they will be after it."""
+    side = out.shape[1]
+    right = turned(up, RIGHT)
+    up_x, up_y = _x_and_y(up)
     for row in range(side):
         for column in range(side):
-            ahead, aside = side // 2 - row, column - side // 2
-            x, y = head % ROW + ahead * up_x - aside * up_y, head // ROW + ahead * up_y + aside * up_x
+            ahead = side // 2 - row
+            aside = column - side // 2
+            x = head % ROW + ahead * up_x - aside * up_y
+            y = head // ROW + ahead * up_y + aside * up_x
             cell = ROW * y + x
             if not is_on_board(game, x, y):
                 out[_BLOCKED, row, column] = 1
             elif 0 < places[cell] < length:
                 place = places[cell]
-                onward = (game.body[place - 2] if place > 1 else head) - cell  # the step that the snake took there
+                next_cell = game.body[place - 2] if place > 1 else head
+                onward = next_cell - cell  # the step that the snake took there
                 out[_BLOCKED, row, column] = 1
                 out[_CLEARS, row, column] = 3 / (2 + length - place)  # 1 for the tail, then less and less
                 out[_AGE, row, column] = place / length
@@ -66,16 +86,20 @@ def _see_cells(out: np.ndarray, game: np.record, head: int, up: int, length: int
 
 @jit
 def _see_the_rest(out: np.record, game: np.record, head: int, up: int, length: int, action: int) -> None:
-    cells, x, y = game.width * game.height, head % ROW, head // ROW
-    size, tail, (step_x, step_y) = np.sqrt(cells), game.body[length - 2] if length > 1 else head, _x_and_y(up)
+    """One move's other inputs: where the food, the tail and the walls lie, and how far the game has come."""
+    cells = game.width * game.height
+    size = np.sqrt(cells)
+    x, y = head % ROW, head // ROW
+    tail = game.body[length - 2] if length > 1 else head
+    step_x, step_y = _x_and_y(up)
     for way in range(4):  # ahead, right, behind, left
         if way < 2:
             _see_offset(out.food, way, (game.food % ROW - x) * step_x + (game.food // ROW - y) * step_y, size)
             _see_offset(out.tail, way, (tail % ROW - x) * step_x + (tail // ROW - y) * step_y, size)
-        to_wall = (game.width - x if step_x > 0 else x - 1) if step_x else (game.height - y if step_y > 0 else y - 1)
+        to_wall = _cells_to_wall(game, x, y, step_x, step_y)
         out.walls[way] = to_wall / size
-        out.even[way] = 1 if to_wall % 2 == 0 else -1  # the hint
-        step_x, step_y = -step_y, step_x
+        out.even[way] = 1 if to_wall % 2 == 0 else -1  # the hint from which it can learn the lanes
+        step_x, step_y = -step_y, step_x  # turn right
 
     out.eats = head == game.food
     out.filled = length / cells
@@ -83,16 +107,32 @@ def _see_the_rest(out: np.record, game: np.record, head: int, up: int, length: i
     out.short = 4 / (4 + length)
     out.hunger = 0 if out.eats else (game.hunger + 1) / (2 * cells)
     out.small_board = 4 / size
-    out.turns_right, out.turns_left = action == RIGHT, action == LEFT
+    out.turns_right = action == RIGHT
+    out.turns_left = action == LEFT
+
+
+@jit
+def _cells_to_wall(game: np.record, x: int, y: int, step_x: int, step_y: int) -> int:
+    """How many cells lie between (x, y), which count from 1, and the wall in the step's direction."""
+    if step_x > 0:
+        return game.width - x
+    if step_x < 0:
+        return x - 1
+    if step_y > 0:
+        return game.height - y
+    return y - 1
 
 
 @jit
 def _see_offset(out: np.ndarray, way: int, offset: int, size: float) -> None:
     """One number in four forms, so that the network can tell both 1 from 2 and near from far."""
-    out[way, 0], out[way, 1], out[way, 2] = np.sign(offset), offset / size, abs(offset) / size
+    out[way, 0] = np.sign(offset)
+    out[way, 1] = offset / size
+    out[way, 2] = abs(offset) / size
     out[way, 3] = 1 / offset if offset else 0
 
 
 @jit
 def _x_and_y(step: int) -> tuple[int, int]:
+    """A heading of the arena as one of `Game`: (1, 0) for right."""
     return (step, 0) if abs(step) == 1 else (0, step // ROW)

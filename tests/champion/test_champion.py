@@ -21,8 +21,8 @@ from snakelab import cli
 from snakelab.agents import load_agent
 from snakelab.champion import arena
 from snakelab.champion.machine_code import jit
+from snakelab.champion.sense_names import FIRST_LANES, SENSE_NAMES
 from snakelab.champion.senses import sense
-from snakelab.champion.settings import FIRST_LANES, SENSE_NAMES
 from snakelab.champion.trainer import targets
 from snakelab.players.measure import play_games
 

@@ -13,8 +13,10 @@ from snakekit.display.panel_state import split_state
 from snakelab.agents import load_agent
 from snakelab.champion import view
 from snakelab.champion.arena import positions_of
+from snakelab.champion.q_values import q_values_in_evaluation
+from snakelab.champion.recipes import LANES, VIEW
+from snakelab.champion.sense_names import PLANES, SENSE_NAMES, VIEW_SIDE
 from snakelab.champion.senses import sense
-from snakelab.champion.settings import LANES, PLANES, SENSE_NAMES, VIEW, VIEW_SIDE, q_values_in_evaluation
 from snakelab.players.measure import moves, play_games
 
 pytestmark = pytest.mark.slow
