@@ -18,6 +18,9 @@ from snakelab.players.base import BOARD, Agent, GreedyAgent, RandomAgent
 from snakelab.players.files import FilePlayer
 from snakelab.players.trained import CodeAgent, load_trained, player_of
 
+# With --saved-code, a run's other settings are kept, but these start from their constants.
+_NOT_FROM_TRAINING = (*BOARD, "games", "seed", "weights")
+
 
 def load_agent(
     agent: str | Path | BaseAgent,
@@ -53,62 +56,50 @@ def load_agent(
 
 
 def settings_for(flags: argparse.Namespace, agents: Sequence[str]) -> Settings:
-    """The game is that of --variant, or the first saved one, or that of the shipped variant that all share."""
+    """The settings of the game that these agents are to play, with a seed drawn if none was given.
+
+    The game is that of --variant; or with --saved-code, the first run's own; or that of the shipped variant that
+    trained them all; or else the scripts'.
+    """
     for name in agents:
         with contextlib.suppress(UserError):  # `player` will refuse it
-            if saved := _saved_settings(name, flags):
-                return with_seed(saved)
-    trained = [saved.trained_with for saved in map(_saved, agents) if saved]
+            own = _own_settings(name, flags)
+            if own:
+                return with_seed(own)
+    trained = [saved.trained_with for saved in map(_saved_agent, agents) if saved]
     variants = {values.get("variant") for values in trained}
     kind = flags.kind
     if "variant" not in flags and len(variants) == 1 and variants <= set(shipped_names()):
-        kind = Settings.with_variant(*variants)
-    return with_seed(_settings(kind, trained[0] if trained else {}, Settings.names(), flags))
+        kind = Settings.with_variant(variants.pop())
+    first_trained = trained[0] if trained else {}  # of these, only a variant's own constants are kept
+    return with_seed(_flags_over(first_trained, kind, flags, anew=Settings.names()))
 
 
 def player(name: str, flags: argparse.Namespace, shared: Settings) -> Agent:
-    """The agent, with the `game_settings` that it is to play under. With --saved-code, these are its own."""
-    saved = _saved_settings(name, flags)
-    settings = saved.but(seed=shared.seed) if saved else shared
+    """The agent of this name, with the `game_settings` that it is to play under. What may surprise the user is noted.
+
+    Those are the `shared` ones, from `settings_for`. With --saved-code they are the run's own, with the shared seed.
+    """
+    own = _own_settings(name, flags)
+    settings = own.but(seed=shared.seed) if own else shared
     game = settings.new_game(0)
     agent = load_agent(name, settings.seed, game, variant=flags.kind.variant_name(), saved_code=flags.saved_code)
     agent.game_settings = settings
     notes = list(agent.notes)
-    if saved and saved != shared.but(seed=saved.seed) and _game_of(saved) != _game_of(shared):
+    if own and not _is_same_game(own, shared):
         notes.append(f"{name} plays its own game, which differs from the first run's. Do not compare their scores.")
-    elif not saved and agent.trained_with:
-        file = SavedAgent(name)
-        variant = file.variant
-        differs = f"The game differs from the one that {name} was trained in."
-        if variant != settings.variant and variant in shipped_names() and Settings.with_variant(variant).own_game:
-            notes.append(f"{differs} To play that, add --variant {variant}.")
-        elif file.is_another_game(settings):
-            notes.append(f"{differs} To play that, give --saved-code and no --variant." if file.has_code else differs)
+    elif not own and agent.trained_with:
+        notes += _notes_on_the_game(name, settings)
     for note in notes:
         say_aside(f"Note: {note}")
     return agent
 
 
-def _settings(kind: type[Settings], old: dict[str, Any], anew: Sequence[str], flags: argparse.Namespace) -> Settings:
-    kept = {name: value for name, value in old.items() if name in kind.names() and name not in anew}
-    kept |= kind.given_in(flags) | {"variant": kind.variant_name()}
-    return kind(**kept)
+def player_and_settings(agent: Any, given: dict[str, Any]) -> tuple[Agent, Settings]:
+    """`player` and `settings_for` for a notebook, with `given` in place of flags. The default seed is 0.
 
-
-def _saved_settings(name: str, flags: argparse.Namespace) -> Settings | None:
-    """With --saved-code, a run's own game. --variant still chooses the game for all."""
-    saved = _saved(name) if flags.saved_code and "variant" not in flags else None
-    if not (saved and saved.about and saved.has_code):
-        return None
-    return _settings(saved.saved_code(Settings), saved.trained_with, [*BOARD, "games", "seed", "weights"], flags)
-
-
-def _game_of(settings: Settings) -> list[object]:
-    return [trial_of_game(settings), *(getattr(settings, name) for name in BOARD)]
-
-
-def player_and_settings(agent: Any, given: dict[str, Any]) -> tuple[Any, Settings]:
-    """The same for a notebook, whose agent may be an object too. One in training plays the game that it trains in."""
+    `agent` is a name, a path, a DQNAgent or any player. A DQNAgent plays the game that it trains in.
+    """
     given = {"seed": 0, **given}
     if isinstance(agent, str | Path):
         kind = Settings.with_variant(given.get("variant", Settings.default_of("variant")))
@@ -117,11 +108,59 @@ def player_and_settings(agent: Any, given: dict[str, Any]) -> tuple[Any, Setting
         return player(str(agent), flags, settings), settings
     own = getattr(agent, "settings", None)
     settings = own.but(**given) if isinstance(own, Settings) else Settings(**given)
-    return player_of(agent) if isinstance(agent, BaseAgent) else agent, settings
+    if isinstance(agent, BaseAgent):
+        return player_of(agent), settings
+    return agent, settings
 
 
-def _saved(name: str) -> SavedAgent | None:
+def _notes_on_the_game(name: str, settings: Settings) -> list[str]:
+    """A note if a saved agent is to play another game than it was trained in, with the flag that gives it its own."""
+    saved = SavedAgent(name)
+    variant = saved.variant
+    differs = f"The game differs from the one that {name} was trained in."
+    if variant != settings.variant and variant in shipped_names() and Settings.with_variant(variant).own_game:
+        return [f"{differs} To play that, add --variant {variant}."]
+    if not saved.is_another_game(settings):
+        return []
+    if saved.has_code:
+        return [f"{differs} To play that, give --saved-code and no --variant."]
+    return [differs]
+
+
+def _is_same_game(settings: Settings, others: Settings) -> bool:
+    """Whether scores under the two can be compared: the boards are alike, and a trial of each game goes alike."""
+    if settings == others.but(seed=settings.seed):
+        return True
+    if any(getattr(settings, name) != getattr(others, name) for name in BOARD):
+        return False
+    return trial_of_game(settings) == trial_of_game(others)
+
+
+def _own_settings(name: str, flags: argparse.Namespace) -> Settings | None:
+    """With --saved-code, the settings of a run's own game. None if it has no code, or --variant chooses for all."""
+    if not flags.saved_code or "variant" in flags:
+        return None
+    saved = _saved_agent(name)
+    if not (saved and saved.about and saved.has_code):
+        return None
+    return _flags_over(saved.trained_with, saved.saved_code(Settings), flags, anew=_NOT_FROM_TRAINING)
+
+
+def _flags_over(
+    trained_with: dict[str, Any], kind: type[Settings], flags: argparse.Namespace, anew: Sequence[str]
+) -> Settings:
+    """Settings of this kind: the flags over a training's values. The names in `anew` start from their constants."""
+    values = {name: value for name, value in trained_with.items() if name in kind.names() and name not in anew}
+    values.update(kind.given_in(flags))
+    values["variant"] = kind.variant_name()
+    return kind(**values)
+
+
+def _saved_agent(name: str) -> SavedAgent | None:
     """None for a baseline, a player's code, and a file that `player` will refuse."""
-    with contextlib.suppress(UserError):
-        return None if name.lower().endswith(".py") else SavedAgent(name)
-    return None
+    if name.lower().endswith(".py"):
+        return None
+    try:
+        return SavedAgent(name)
+    except UserError:
+        return None

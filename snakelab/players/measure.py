@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 from snakeClass import Game, Settings
 from snakelab.players.base import Agent
 
-NUMBER = "number_in_evaluation"  # the attribute under which a game keeps it
+NUMBER = "number_in_evaluation"  # the attribute under which a numbered game keeps its number
 
 
 class Outcome(NamedTuple):
+    """How one game went."""
+
     score: int
     steps: int
     ending: str
@@ -28,6 +30,7 @@ def numbered_game(settings: Settings, number: int) -> Game:
 
 
 def moves(game: Game, choose: Callable[[Game], int]) -> Iterator[int]:
+    """Play a game to its end, yielding each move just before it is made."""
     while not game.ending:
         action = choose(game)
         yield action
@@ -35,24 +38,36 @@ def moves(game: Game, choose: Callable[[Game], int]) -> Iterator[int]:
 
 
 def play_games(agent: Agent, games: Iterable[Game]) -> list[Outcome]:
+    """Play every game to its end, as many at a time as the agent allows. The outcomes are in the order of the games."""
     waiting = enumerate(games)
+    playing = dict(itertools.islice(waiting, agent.games_at_once))  # by their places in `games`
     outcomes = {}
-    playing: dict[int, Game] = {}
-    while playing := playing | dict(itertools.islice(waiting, agent.games_at_once - len(playing))):
-        for (place, game), action in zip(playing.items(), agent.act_in_each([*playing.values()]), strict=True):
+    while playing:
+        actions = agent.act_in_each(list(playing.values()))
+        for (place, game), action in zip(playing.items(), actions, strict=True):
             game.step(action)
             if game.ending:
                 outcomes[place] = Outcome(game.score, game.steps, game.ending, game.width * game.height, game.endings)
         playing = {place: game for place, game in playing.items() if not game.ending}
+        playing.update(itertools.islice(waiting, agent.games_at_once - len(playing)))
     return [outcomes[place] for place in sorted(outcomes)]
 
 
 def count_endings(declared: Sequence[str], endings: Iterable[str]) -> dict[str, int]:
-    """Each ending that the game declares, even if it never came, and any other that did. An older Game has no list."""
-    return dict.fromkeys(declared or Game.endings, 0) | dict(sorted(Counter(endings).items()))
+    """How often each ending came: first those that the game declares, even if they never came, and then any others.
+
+    Where none are declared, the usual ones are listed.
+    """
+    counts = dict.fromkeys(declared or Game.endings, 0)
+    counts.update(sorted(Counter(endings).items()))
+    return counts
 
 
 def summarise(outcomes: list[Outcome]) -> dict[str, Any]:
+    """The figures of one or more games, as the JSON that `evaluate --json` prints and a study keeps.
+
+    "filled" is the mean share of the board that the snake covered at the end. "steps_per_win" is None without a win.
+    """
     scores = [outcome.score for outcome in outcomes]
     steps_of_wins = [outcome.steps for outcome in outcomes if outcome.ending == "won"]
     return {
