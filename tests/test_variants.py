@@ -56,15 +56,6 @@ def test_the_manual_and_these_tests_know_every_variant():
 
 OWN_FLAGS = {"conv": ["--batch-size", "4"], "rules_2018": ["--patience", "50"], "double_dqn": ["--sync-every", "5"]}
 KEEP_MORE_THAN_A_NETWORK = ("double_dqn", "features", "prioritized", "q_lambda", "reinforce", "rules_2018", "tabular")
-LOOK_DIFFERENT = (
-    "conv",
-    "dueling",
-    "features",
-    "maze",
-    "poison",
-    "rules_2018",
-    "tabular",
-)
 
 
 def flags_of(name):
@@ -87,9 +78,11 @@ def test_a_variant_trains_resumes_is_evaluated_and_recorded(name, capsys):
     capsys.readouterr()
     assert cli.main(["evaluate", "whole", *BOARD, "--games", "2", "--seed", "1", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["games"] == 2
-    if name in LOOK_DIFFERENT:
-        gif = record("whole", seconds=1.1, variant=name, board_width=6, board_height=6)
-        assert Image.open(io.BytesIO(gif)).n_frames == 2
+    assert cli.main(["record", "whole", "--variant", name, *BOARD, "--seconds", "2", "--out", "game.gif"]) == 0
+    with Image.open("game.gif") as picture:
+        assert picture.n_frames > 1
+    gif = record("whole", seconds=1.1, variant=name, board_width=6, board_height=6)
+    assert Image.open(io.BytesIO(gif)).n_frames == 2
 
 
 @slow

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import signal
 from dataclasses import replace
@@ -14,7 +15,9 @@ from support import (
     assert_same_agent,
     damage,
     full_disk,
+    running,
     snapshot,
+    wait_until,
 )
 
 import snakeClass
@@ -24,9 +27,9 @@ from snakekit.storage.agent_files import read_network
 from snakekit.storage.checkpoint import read_checkpoint
 from snakekit.system.console import command_line
 from snakelab.agents import load_agent
-from snakelab.champion import settings as recipes
-from snakelab.champion import trainer
-from snakelab.champion.settings import FIRST_LANES, SENSE_NAMES, ChampionSettings
+from snakelab.champion import recipes, trainer
+from snakelab.champion.sense_names import FIRST_LANES, SENSE_NAMES
+from snakelab.champion.settings import ChampionSettings
 from snakelab.cli import main
 from snakelab.players.measure import play_games, summarise
 
@@ -116,17 +119,38 @@ def test_an_older_folder_resumes_with_its_own_lanes(monkeypatch):
     assert read_network(Path("older", "agent.keras")).senses == list(FIRST_LANES)
 
 
-def test_a_crash_then_ctrl_c_then_a_full_disk_lose_nothing(trained, refused, monkeypatch, capsys):
+def test_a_kill_then_a_crash_then_ctrl_c_then_a_full_disk_lose_nothing(trained, refused, monkeypatch, capsys):
+    def steps_saved():
+        return read_checkpoint(checkpoint)[0]["history"]["steps"] if checkpoint.exists() else 0
+
     def crash():
-        assert "Another process" in refused(main, "champion", "--resume", folder)
         raise MemoryError
 
     folder = Path("my runs", "蛇 1")
+    checkpoint = folder / "checkpoint.npz"
+    script = """
+import sys
+from snakekit.run.folder import RunFolder
+from snakelab.cli import main
+RunFolder.is_save_due = True
+main(sys.argv[1:])"""
+    with running("-c", script, *SHORT, "--out", folder, env={"PYTHONIOENCODING": "ascii"}) as process:
+        assert "Training for" in process.stdout.readline()
+        process.stdout.close()  # as `| head -1` does
+        wait_until((folder / "champion.json").exists)
+        assert "Another process" in refused(main, "champion", "--resume", folder)
+        wait_until(steps_saved)
+        process.kill()
+        assert "Error" not in process.stderr.read()
+        assert process.wait() == (1 if os.name == "nt" else -signal.SIGKILL)
+    at_the_kill = steps_saved()
+    assert 0 < at_the_kill < 250_000
+
     with monkeypatch.context() as patch, pytest.raises(MemoryError):
         patch.setattr(RunFolder, "is_save_due", True)
-        stop_in_round(4, patch, crash)
-        main([*SHORT, "--out", str(folder)])
-    assert 0 < read_checkpoint(folder / "checkpoint.npz")[0]["history"]["steps"] < 250_000
+        stop_in_round(2, patch, crash)
+        main(["champion", "--resume", str(folder)])
+    assert at_the_kill < steps_saved() < 250_000
 
     stop_in_round(3, monkeypatch, lambda: signal.raise_signal(signal.SIGINT))
     assert main(["champion", "--resume", str(folder)]) == 130
