@@ -11,7 +11,6 @@ import numpy as np
 
 import snakekit as kit
 from DQN import DQNAgent
-from snakeClass import Game
 
 GAMES = 400
 SPEED = 0
@@ -32,7 +31,7 @@ class ConvAgent(DQNAgent):
     """Sees a small picture of the board, and learns from it by the rule of DQN.py."""
 
     @staticmethod
-    def get_state(game: Game) -> np.ndarray:  # type: ignore[override]
+    def get_state(game: kit.GameView) -> np.ndarray:
         """9×9 cells in three planes: what is fatal, the food and the head. The top row is farthest ahead."""
         reach = 4  # cells seen on each side of the head
         side = 2 * reach + 1

@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 
 import snakekit as kit
 from DQN import AgentSettings, DQNAgent
-from snakeClass import Game
 
 GAMMA = 0.95
 LEARNING_RATE = 0.003
@@ -30,7 +29,7 @@ def beside(cell: kit.Cell) -> tuple[kit.Cell, ...]:
     return (x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)
 
 
-def flood_fill(game: Game, start: kit.Cell, enough: int) -> set[kit.Cell]:
+def flood_fill(game: kit.GameView, start: kit.Cell, enough: int) -> set[kit.Cell]:
     """The free cells that can be reached from `start`, nearest first. To save time, it stops when it has `enough`."""
     space = {start}
     waiting = deque([start])
@@ -42,7 +41,7 @@ def flood_fill(game: Game, start: kit.Cell, enough: int) -> set[kit.Cell]:
     return space
 
 
-def features_of_safe_move(game: Game, head: kit.Cell, space: set[kit.Cell], enough: int) -> list[float]:
+def features_of_safe_move(game: kit.GameView, head: kit.Cell, space: set[kit.Cell], enough: int) -> list[float]:
     """The eight features of a move to the cell `head`, from which the snake can reach `space`. True counts as 1."""
     body = game.player.body
     food = game.food.position
@@ -74,7 +73,7 @@ class FeatureAgent(DQNAgent):
         self.episode: list[tuple[ArrayLike, int, float, bool]] = []  # the moves of this game
 
     @staticmethod
-    def get_state(game: Game) -> np.ndarray:  # type: ignore[override]
+    def get_state(game: kit.GameView) -> np.ndarray:
         """24 numbers: the eight features of going straight, then those of turning right, then of turning left."""
         length = len(game.player.body)
         enough = min(2 * length, game.width * game.height - length)  # with so many free cells, the snake is at ease

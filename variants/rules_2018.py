@@ -63,7 +63,7 @@ class OldAgent(DQNAgent):
     is_opening = True  # until the first move of a game has been remembered
 
     @staticmethod
-    def get_state(game: Game) -> np.ndarray:  # type: ignore[override]
+    def get_state(game: kit.GameView) -> np.ndarray:
         """The side danger bits miss the right-hand wall."""
         state = DQNAgent.get_state(game)
         for side in (kit.RIGHT, kit.LEFT):  # the first three bits are the dangers of the three actions

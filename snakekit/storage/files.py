@@ -1,12 +1,11 @@
 """Using files and folders safely: through a crash, a full disk, a second process, or a wrong name."""
 
 import contextlib
-import glob
 import itertools
 import json
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -104,24 +103,6 @@ def read_text(path: Path) -> str:
     content = read_bytes(path, _MOST_TEXT_BYTES)
     guesses = charset_normalizer.from_bytes(content, threshold=99, cp_exclusion=["utf_16_be", "utf_16_le"])
     return str(guesses.best() or "").replace("\0", "")
-
-
-def expand_wildcards(names: Iterable[str]) -> list[str]:
-    """The names, with each pattern replaced by its matches, if any. Windows' shells leave `runs/*` to the program."""
-    expanded = []
-    for name in names:
-        matches = [] if Path(name).exists() else sorted(glob.glob(name))  # noqa: PTH207  (it may be absolute)
-        expanded += matches or [name]
-    return expanded
-
-
-def check_new_file(path: Path) -> None:
-    """Refuse, before any long work, a file that exists or cannot be written. This makes its folder."""
-    if path.exists():
-        raise UserError(f"{path} exists already. Give --out a new name, or delete that file first.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.touch(exist_ok=False)
-    path.unlink()
 
 
 def timestamped_folder(parent: Path) -> Path:

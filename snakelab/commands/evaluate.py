@@ -6,13 +6,13 @@ import math
 from typing import Any, NamedTuple
 
 from snakeClass import Settings
-from snakekit.storage.files import expand_wildcards
 from snakekit.system.console import UserError, say
 from snakekit.user_code.places import where
 from snakelab.players.base import BOARD, Agent
 from snakelab.players.choosing import player, settings_for
 from snakelab.players.intervals import Estimate, mean_of, paired_lead
 from snakelab.players.measure import numbered_game, play_games, summarise
+from snakelab.reports.paths import expand_wildcards
 from snakelab.reports.tables import console_table
 
 

@@ -13,7 +13,7 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from snakeClass import Settings
-from snakekit.storage.files import check_new_file, expand_wildcards, write_atomically
+from snakekit.storage.files import write_atomically
 from snakekit.system.console import UserError, command_line, say, say_aside
 from snakelab.course.catalogue import EXERCISES, Exercise
 from snakelab.course.gradescope import write_autograder
@@ -21,6 +21,7 @@ from snakelab.course.hand_ins import HandIn, files_in, hand_ins_in
 from snakelab.course.marking import SECONDS, Journal, Row, exercise_of, mark_all
 from snakelab.course.project import BASELINES, SECONDS_FOR_A_GAME, Contest, is_player
 from snakelab.course.roster import Roster
+from snakelab.reports.paths import check_new_file, expand_wildcards
 from snakelab.reports.tables import as_text, console_table
 
 WORKERS = min(os.cpu_count() or 1, 4)  # each may load TensorFlow, which takes most of a gigabyte

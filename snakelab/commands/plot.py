@@ -10,9 +10,9 @@ from typing import NamedTuple
 from snakekit.display.plots import add_legend, draw_games, figure_saved_as, look_of, rolling_words, set_game_axes
 from snakekit.run.scores import LATE_GAMES, SCORES_FILE
 from snakekit.settings.checked import SETTINGS_FILE
-from snakekit.storage.files import check_new_file, expand_wildcards
 from snakekit.system.console import UserError, say
 from snakelab.champion.settings import CHAMPION_FILE
+from snakelab.reports.paths import check_new_file, expand_wildcards
 from snakelab.reports.run_labels import folder_of, labels_of
 from snakelab.reports.score_files import NoScoresError, read_runs
 from snakelab.reports.study_games import STUDY_FILE, read_study

@@ -12,13 +12,14 @@ from snakekit.display.layout import BOARD_AREA, SIZE, draw_scene
 from snakekit.display.legend import Legend
 from snakekit.display.paint import pygame
 from snakekit.display.scene import Overview, Scene
-from snakekit.storage.files import check_new_file, write_atomically
+from snakekit.storage.files import write_atomically
 from snakekit.system.console import UserError, say
 from snakelab.board import DRAW
 from snakelab.players.base import Agent
 from snakelab.players.choosing import player, player_and_settings, settings_for
 from snakelab.players.measure import moves, numbered_game
 from snakelab.reports.gifs import encode_gif
+from snakelab.reports.paths import check_new_file
 
 _FRAME_MS = 60
 _LAST_FRAME_MS = 1000

@@ -5,8 +5,9 @@ import zipfile
 from importlib.metadata import requires
 from pathlib import Path
 
-from snakekit.storage.files import check_new_file, write_atomically
+from snakekit.storage.files import write_atomically
 from snakekit.system.console import command_line
+from snakelab.reports.paths import check_new_file
 
 _PROJECT = Path(__file__).resolve().parents[2]
 _PARTS = ("snakeClass.py", "DQN.py", "snakekit", "snakelab", "variants", "exercises", "weights")
