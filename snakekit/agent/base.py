@@ -89,10 +89,12 @@ class BaseAgent:
     # These two are made at first use, because an agent's own __init__ need not call any of ours.
     @functools.cached_property
     def _loss_counts(self) -> Losses:
+        """What `losses_of` gives."""
         return Losses()
 
     @functools.cached_property
     def _random_in_play(self) -> np.random.Generator:
+        """Stands in for `self.random` in `act`."""
         return np.random.default_rng(0)
 
     def _speed_up(self, name: str, value: object) -> None:

@@ -126,6 +126,7 @@ class Window(Display, BaseWindow):
     def showing_update(
         self, agent: BaseAgent, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, done: bool
     ) -> Iterator[None]:
+        """Only in a pause, since it asks the network three more times."""
         if not self._paused or self._overview.legend.are_probabilities:
             yield
             return
@@ -170,6 +171,7 @@ class Window(Display, BaseWindow):
         return outcome.result()  # or raises what the work has raised
 
     def show_picture(self, path: Path) -> None:
+        """In place of the game, until the user quits. After a stop, nobody is waiting to see it."""
         if self.stop.requested:
             return
         picture = pygame.image.load(path)
@@ -236,6 +238,7 @@ class Window(Display, BaseWindow):
             self._overview.update = None
 
     def _on_key(self, key: int) -> None:
+        """Pause, step, or change the speed."""
         if key == pygame.K_SPACE:
             self._steps_allowed = None if self._paused else 0
         elif key in (pygame.K_n, pygame.K_RIGHT):
@@ -287,6 +290,7 @@ class WatchWindow(Window):
         return keys
 
     def _on_key(self, key: int) -> None:
+        """Forward first goes through the kept moves, and only then makes new ones."""
         if key == pygame.K_d:
             self._pauses_at_deaths = not self._pauses_at_deaths
         elif key == pygame.K_LEFT:

@@ -52,6 +52,7 @@ class Pace:
         self._replay_began_at = time.perf_counter()
 
     def _judge(self) -> None:
+        """Warn if the moves of a usual game, or its replay, take too long, and estimate the rest of the run."""
         if self.is_slow or len(self._moves) < _MOVES_TIMED:
             return
         playing = _USUAL_MOVES * statistics.median(self._moves[-_MOVES_TIMED:])

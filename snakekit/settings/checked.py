@@ -55,6 +55,7 @@ class Checked:
                 field.default_factory = functools.partial(constants.get, name.upper())
 
     def __post_init__(self) -> None:
+        """Replace each value by its clean form, or refuse it."""
         for name in self.names():
             value = getattr(self, name)
             if value is self.default_of(name) and name in self._constant_lines():
@@ -186,6 +187,7 @@ class Checked:
     @classmethod
     @functools.cache
     def _limits(cls, name: str) -> Limits:
+        """Made once for each setting, since pydantic takes a while to build a check."""
         return Limits(get_type_hints(cls)[name], **cls.bounds_of(name))
 
     @classmethod

@@ -88,6 +88,7 @@ class Decoder:
         return bytes.fromhex(node["bytes"])
 
     def _sequence(self, node: Node, live: Any) -> object:
+        """A list, set or deque is filled in place, so that whatever points to it still does."""
         is_live = _has_class_of(node, live)
         kind = type(live) if is_live else self._classes[node["class"]]
         if issubclass(kind, tuple | frozenset):  # it cannot be filled, but the items of a live tuple can
@@ -112,6 +113,7 @@ class Decoder:
         return [self.decode(item, live) for item, live in zip(node["list"], then_nothing, strict=False)]
 
     def _mapping(self, node: Node, live: Any) -> object:
+        """A dict, filled in place. Each value is decoded into the live one under the same key."""
         if not _has_class_of(node, live):
             live = self._classes[node["class"]]()
             if node.get("factory"):
@@ -157,6 +159,7 @@ class Decoder:
         return live
 
     def _keras_object(self, node: Node, live: Any) -> object:
+        """A model, layer, optimiser or metric. Its variables are assigned in order, and their number must fit."""
         if live is None:  # a model that was made in mid-run
             live = _rebuilt_model(node["config"])
         if "trains" in node and not live.built:  # an optimiser has no variables until it knows what it trains

@@ -90,6 +90,7 @@ class Encoder:
         return None
 
     def _container(self, thing: object, name: str) -> Node | None:
+        """A list, a dict or their like, with all that is in it. None for anything else."""
         if isinstance(thing, SEQUENCES):
             node: Node = {"list": [self.encode(item, name) for item in thing], "class": type(thing).__name__}
             if isinstance(thing, collections.deque):
@@ -129,6 +130,7 @@ class Encoder:
         return None
 
     def _of_keras(self, thing: object, name: str) -> Node | None:
+        """A tensor, a variable, or an object of Keras that has variables. None for anything else."""
         if "tensorflow" not in sys.modules:  # then nothing is, and asking would load it
             return None
         if isinstance(thing, tf.Tensor):

@@ -19,6 +19,7 @@ class BaseSettings(WithVariant):
     """
 
     def __init_subclass__(cls, constants: Mapping[str, Any] | None = None) -> None:
+        """Write a field for each constant into the class, and make it a frozen dataclass."""
         if constants is None:
             super().__init_subclass__()
             return

@@ -54,6 +54,7 @@ class WithVariant(_Base):
         return object.__new__(kind) if issubclass(kind, cls) else kind(**values)
 
     def __post_init__(self) -> None:
+        """However the variant was spelt, the setting holds the name that its class goes by."""
         object.__setattr__(self, "variant", self.variant_name())
         super().__post_init__()
 

@@ -15,6 +15,7 @@ _SECONDS_FOR_ONE_STEP = 40
 
 
 def run(flags: argparse.Namespace) -> int:
+    """The exit code is 0 without a fault, 1 with one, and 2 if the learning rule could not be tested."""
     if flags.file and exercise_in(Path(flags.file).name):
         return check_exercise(Path(flags.file), flags.json, flags.hint)
     if flags.hint:

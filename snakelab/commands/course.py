@@ -1,7 +1,6 @@
 """What a student runs: `course`, and `check` for an exercise."""
 
 import argparse
-from functools import partial
 from pathlib import Path
 
 from snakekit.system.console import UserError, python_command, say
@@ -11,14 +10,13 @@ from snakelab.course.catalogue import BLANKS, EXERCISES, PLAYER, examine, exerci
 from snakelab.course.hand_ins import files_in
 from snakelab.course.marking import SECONDS, Journal, exercise_of, mark_all
 
-_command = partial(python_command, "-m", "snakelab")
-
 
 def run(flags: argparse.Namespace) -> int:
     return start(flags.folder) if flags.start else show_progress(flags.folder)
 
 
 def start(folder: Path) -> int:
+    """Copy the exercises that the folder lacks. No file is overwritten."""
     _refuse_as_course(folder)
     folder.mkdir(parents=True, exist_ok=True)
     blanks = [*(exercise.blank for exercise in EXERCISES), PLAYER]
@@ -36,6 +34,7 @@ def start(folder: Path) -> int:
 
 
 def show_progress(folder: Path) -> int:
+    """Mark the folder as `grade` would, and name the next exercise."""
     _refuse_as_course(folder)
     files = files_in(folder)
     if not any(map(exercise_of, files)):
@@ -57,6 +56,7 @@ def show_progress(folder: Path) -> int:
 
 
 def check_exercise(path: Path, as_json: bool, hint: bool) -> int:
+    """Examine one exercise, show what was found, and return the exit code: 0 if it is solved."""
     exercise = exercise_in(path.name)
     if not (exercise and path.is_file()):
         start = _command("course", "--start", "course")
@@ -81,3 +81,7 @@ def _refuse_as_course(folder: Path) -> None:
         raise UserError(f"{folder} holds the originals. Work on a copy: {_command('course', '--start', 'course')}")
     if folder.is_file():
         raise UserError(f"{folder} is a file. Name the folder for the exercises, such as: course")
+
+
+def _command(*words: object) -> str:
+    return python_command("-m", "snakelab", *words)

@@ -530,7 +530,7 @@ def test_our_files_have_none_of_the_keys_that_older_keras_rejects():
 
 
 @pytest.mark.slow
-@pytest.mark.skipif("OLD_KERAS" not in os.environ, reason="see docs/agent-files.md")
+@pytest.mark.skipif("OLD_KERAS" not in os.environ, reason="see docs/code.md")
 def test_our_files_open_in_an_older_keras():
     kinds = sorted(MODELS.keys() - {"twice, functional"})  # Keras 3.5 cannot even open its own file of that
     files = [saved(scrambled(MODELS[kind]()), f"{kind}.keras") for kind in kinds]
