@@ -12,7 +12,7 @@ from numba.core.caching import FunctionCache
 
 from snakekit.system.console import say_aside
 
-# Every file with compiled functions, or with constants that are compiled into them.
+# Every file of this package with compiled functions, or with constants that are compiled into them.
 _SOURCES = ("arena.py", "searches.py", "sense_names.py", "senses.py", "view.py")
 _FINGERPRINT = hashlib.sha256(b"".join(Path(__file__).with_name(name).read_bytes() for name in _SOURCES)).hexdigest()
 

@@ -34,7 +34,7 @@ def start(folder: Path) -> int:
 
 
 def show_progress(folder: Path) -> int:
-    """Mark the folder as `grade` would, and name the next exercise."""
+    """Mark every exercise in the folder by `grade`'s rules, and name the next exercise."""
     _refuse_as_course(folder)
     files = files_in(folder)
     if not any(map(exercise_of, files)):

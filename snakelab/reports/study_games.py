@@ -56,7 +56,8 @@ def _read_table(path: Path) -> "pd.DataFrame":
     if table is None:
         raise ValueError("no column names the arm")
     frame = pd.DataFrame(table.rows, columns=table.header)
-    for name in table.header:
+    frame = frame.loc[:, ~frame.columns.duplicated()].copy()  # notes beside the table lie in columns without a name
+    for name in frame.columns:
         if name not in _TEXT_COLUMNS:
             frame[name] = pd.to_numeric(frame[name], errors="coerce")
     return frame

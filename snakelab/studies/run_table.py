@@ -104,7 +104,7 @@ def _names_of_endings(runs: pd.DataFrame) -> dict[str, str]:
 
 
 def finished_among(runs: pd.DataFrame) -> pd.DataFrame:
-    """The runs that neither diverged nor failed. If there is none, a UserError gives the first one's reason."""
+    """The runs that neither diverged nor failed. If there is none, a UserError says why."""
     finished = runs[runs["status"] == "ok"]
     if finished.empty:
         errors = runs["_error"].dropna()

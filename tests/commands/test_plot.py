@@ -82,6 +82,12 @@ def test_an_earlier_releases_study_is_read(release):
     assert read_study(DATA / release / "study") == {"gamma=0.5": [[0, 0, 0]], "gamma=0.9": [[0, 0, 0]]}
 
 
+def test_notes_beside_a_studys_table_are_passed_over():
+    study = Path(shutil.copytree(DATA / "format-3" / "study", "study"))
+    (study / "games.csv").write_text("stage;arm;seed;game;score;;\nstudy;a;0;1;3;;a note\nstudy;a;0;2;4;;\n")
+    assert read_study(study) == {"a": [[3, 4]]}
+
+
 def test_an_earlier_studys_results_are_never_given_to_the_wrong_setting(refused):
     def change(key, scores):
         file = Path("old/results", f"{key}.json")
