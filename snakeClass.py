@@ -213,7 +213,7 @@ class Game:
                 self.height += 1
 
 
-# The board's colours: red, green and blue, each from 0 to 255. A name such as "blue" works too.
+# The board's colours: red, green and blue, each from 0 to 255. A name such as "blue" works too. They have no flags.
 BOARD_COLOUR = (25, 32, 46)
 TILE_COLOUR = (30, 38, 54)  # every other cell
 WALL_COLOUR = (104, 116, 140)
@@ -282,7 +282,7 @@ def train(
 ) -> Iterator[kit.GameRecord]:
     """Play and learn, game after game, and yield how each one went."""
     window = window or kit.BaseWindow()  # which shows nothing
-    agent = window.watch(agent)  # the same agent; the window now sees its updates, and answers while it replays
+    agent = window.watch(agent)  # a wrapper: the window now sees its updates, and answers while it replays
     for number in range(games_finished + 1, settings.games + 1):
         game = settings.new_game(None if settings.seed is None else f"train {settings.seed} {number}")
         epsilon = settings.epsilon(games_finished=number - 1)

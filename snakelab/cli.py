@@ -57,6 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     From a notebook: `main(["evaluate", "reference"])`.
     """
+    Settings.check_constants()
     asked = Settings.asked_for_in(arguments)
     kind = Settings.with_variant(getattr(asked, "variant", Settings.default_of("variant")))
     parser = _parser(kind, varied_variants(asked.vary))

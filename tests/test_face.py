@@ -1,6 +1,7 @@
 """The two scripts show the whole program, and the edits that a student tries first are one edit each."""
 
 import ast
+import copy
 import inspect
 import json
 import re
@@ -20,6 +21,7 @@ from snakekit.display.paint import pygame
 from snakekit.display.window import Window
 from snakekit.run.summary import subtitle_of
 from snakekit.settings.shipped import ShippedSettings
+from snakekit.speed.quick_calls import quick_calls_of
 from snakekit.user_code.loading import run_file
 from snakekit.user_code.meaning import fingerprint
 from snakelab import cli
@@ -115,6 +117,47 @@ def test_only_what_can_change_a_training_counts_as_a_change(edits, is_a_change):
     assert (before != after) == is_a_change
 
 
+@pytest.mark.parametrize(
+    ("variant", "edits", "change"),
+    [
+        ("from snakeClass import draw", [], BLUE_SNAKE),
+        ("import snakeClass as script\nscript.draw", [], BLUE_SNAKE),
+        ("", [("return not (0", "return cell in self.things_to_draw() or not (0")], ("return {}", "return {1: 2}")),
+    ],
+)
+def test_looks_that_the_training_uses_do_count(variant, edits, change):
+    texts = text_with(*edits), text_with(*edits, change)
+    assert len({fingerprint({"snakeClass.py": text.encode(), "mine.py": variant.encode()}, []) for text in texts}) == 2
+
+
+@pytest.mark.parametrize("flag", ["--snake-colour", "--lives", "--epsilon"])
+def test_a_constant_without_a_flag_is_told_why(flag, refused):
+    script = script_with(("DISPLAY = ", "LIVES = None\nEPSILON = 0.1\nDISPLAY = "))
+    assert "has no flag. A constant gets one if" in refused(script.main, flag, "1")
+
+
+@pytest.mark.parametrize("line", ["VARIANT = None", "SEED = None", "BOARD_WIDTH = 20"])
+def test_a_shipped_constant_that_is_gone_is_named(line, refused):
+    assert refused(script_with((line, f"MY_{line}")).main).endswith(line)
+
+
+def test_a_run_whose_constant_is_gone_says_how_to_go_on(refused):
+    Path("run").mkdir()
+    script_with(("DISPLAY = ", "LIVES = 3\nDISPLAY = ")).Settings().save(Path("run/settings.json"))
+    line = refused(snakeClass.main, "--resume", "run")
+    assert "no setting LIVES. Put that constant back, or add --saved-code" in line
+
+
+@pytest.mark.slow
+def test_a_slip_in_the_plot_keeps_its_line_and_says_that_the_run_is_saved(figures, capsys):
+    with pytest.raises(ValueError, match="blak") as caught:
+        script_with(('"black"', '"blak"')).main([*TINY, "--games", "2", "--out", "run"])
+    assert "plot_scores" in [step.name for step in caught.traceback]
+    assert "--resume run draws it" in capsys.readouterr().out
+    assert snakeClass.main(["--resume", "run"]) == 0
+    assert Path("run/scores.png").is_file()
+
+
 def test_a_colour_or_a_helper_that_the_training_uses_too_does_count():
     def after(colour, helper):
         uses = ("self.score += 1", "self.score += bonus()")
@@ -127,24 +170,24 @@ def test_a_colour_or_a_helper_that_the_training_uses_too_does_count():
 
 @pytest.mark.slow
 def test_a_new_constant_in_either_script_is_a_flag_and_a_saved_setting(tmp_path):
-    copy = edited_copy(tmp_path / "copy")
+    project = edited_copy(tmp_path / "copy")
     new = "STEP_COST = 0.1  # paid for each move\nEPSILON = 1\nTITLE = 'mine'\nGAMMA = "
     agent = SCRIPTS["DQN.py"].replace("GAMMA = ", new).replace("return 0\n", "return -self.settings.step_cost\n")
-    (copy / "DQN.py").write_text(agent, "utf-8")
+    (project / "DQN.py").write_text(agent, "utf-8")
     script = text_with(("DISPLAY = ", "LIVES: kit.Count = 3  # of the snake\nDISPLAY = "), BLUE_SNAKE)
-    (copy / "snakeClass.py").write_text(script, "utf-8")
+    (project / "snakeClass.py").write_text(script, "utf-8")
 
-    text = " ".join(python(copy / "snakeClass.py", "--help").stdout.split())
+    text = " ".join(python(project / "snakeClass.py", "--help").stdout.split())
     assert "--step-cost X paid for each move [0.1]" in text
     assert "--lives X of the snake [3]" in text
     assert "colour" not in text
-    assert "LIVES (--lives) is '0', but must be" in python(copy / "snakeClass.py", "--lives", "0").stderr
-    done = python(copy / "snakeClass.py", *TINY, "--games", "1", "--step-cost", "2", "--out", "run")
+    assert "LIVES (--lives) is '0', but must be" in python(project / "snakeClass.py", "--lives", "0").stderr
+    done = python(project / "snakeClass.py", *TINY, "--games", "1", "--step-cost", "2", "--out", "run")
     assert (done.returncode, done.stderr) == (0, "")
     saved = json.loads(Path("run/settings.json").read_text())
     assert (saved["step_cost"], saved["lives"], "epsilon" in saved) == (2, 3, False)
 
-    drawn = python("-m", "snakelab", "record", "run", "--seconds", "2", "--out", "a.gif", *BOARD, path=copy)
+    drawn = python("-m", "snakelab", "record", "run", "--seconds", "2", "--out", "a.gif", *BOARD, path=project)
     assert (drawn.returncode, drawn.stderr) == (0, "")
 
 
@@ -182,6 +225,12 @@ def test_the_windows_wrapper_asks_the_network_once_a_move_and_passes_all_else_on
     watched = kit.BaseWindow().watch(agent)
     watched.gamma = 0.25
     assert (agent.gamma, isinstance(watched, Counting)) == (0.25, True)
+    assert vars(watched) is vars(agent)
+    for copied in (copy.copy(watched), copy.deepcopy(watched)):
+        copied.gamma = 0.5
+        assert (type(copied), agent.gamma) == (Counting, 0.25)
+    kit.update_in_batches(watched, agent.memory.draw(3, agent.random), 1)
+    assert quick_calls_of(agent.model).trainings == 0  # the compiled update did them all
     state = watched.get_state(Game())
     watched.choose_action(state, 0)
     watched.model.set_weights([0 * weights for weights in agent.model.get_weights()])
@@ -214,8 +263,8 @@ def test_a_copy_of_the_script_from_before_draw_trains_in_the_window_as_ours_does
 
 @pytest.mark.slow
 def test_both_scripts_from_before_draw_train_resume_and_play_in_place_of_ours(tmp_path):
-    copy = edited_copy(tmp_path / "copy")
-    shutil.copytree(EARLIER_RUN / "code", copy, dirs_exist_ok=True)
+    project = edited_copy(tmp_path / "copy")
+    shutil.copytree(EARLIER_RUN / "code", project, dirs_exist_ok=True)
     program = f"""if True:
         import snakeClass, snakelab.cli
         assert snakeClass.main([*{TINY}, "--games", "2", "--out", "run"]) == 0
@@ -223,7 +272,7 @@ def test_both_scripts_from_before_draw_train_resume_and_play_in_place_of_ours(tm
         assert snakelab.cli.main(["evaluate", "run", "--games", "2"]) == 0
         assert snakelab.cli.main(["record", "run", "--seconds", "2", "--out", "a.gif"]) == 0
     """
-    done = python("-c", program, path=copy)
+    done = python("-c", program, path=project)
     assert (done.returncode, done.stderr) == (0, "")
     with Image.open("run/scores.png") as curve:
         assert len(curve.getcolors(100_000)) > 10

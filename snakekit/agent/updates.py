@@ -30,6 +30,7 @@ def update_in_batches(agent: BaseAgent, moves: Sequence[np.ndarray | list], batc
     It gets each as a NumPy array, and what it returns is the loss in learning.csv. While `update` is unedited and
     COMPILE is on, a compiled copy of it does the same work in less time.
     """
+    agent = getattr(agent, "__wrapped__", agent)  # `train` holds it in the window's wrapper
     fields = [np.array(field, kind) for field, kind in zip(moves, _TYPES, strict=False)]
     fields += [np.array(field) for field in moves[len(_TYPES) :]]
     learned = 0

@@ -2,8 +2,9 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, SupportsIndex, TypeVar, cast
 
 from numpy.typing import ArrayLike
 
@@ -54,70 +55,82 @@ class BaseWindow:
         """Show a picture until the user closes it."""
 
 
+@dataclass
+class _Noted:
+    state: object = None  # the last that `get_state` gave
+    q_values: list[float] | None = None  # its Q-values, while nothing can have changed them since `choose_action`
+
+
 class WatchedAgent:
     """Stands for the agent in the training loop, as a wrapper does for an environment in Gymnasium.
 
-    An edited loop may give each method other arguments, and may read or set any attribute.
+    An edited loop may give each method other arguments, use any attribute, and copy the agent.
     """
 
-    _agent: Any
+    __slots__ = ("__wrapped__", "_noted", "_window")
+    __wrapped__: Any  # the agent, under the name that Python's own wrappers use
     _window: BaseWindow
-    _state: object  # the last that `get_state` gave
-    _noted: list[float] | None  # its Q-values, as `choose_action` has just seen them
+    _noted: _Noted
 
     def __init__(self, agent: BaseAgent, window: BaseWindow) -> None:
-        vars(self).update(_agent=agent, _window=window, _state=None, _noted=None)
-
-    def __getattr__(self, name: str) -> Any:
-        if "_agent" not in vars(self):  # a copy that is still being made
-            raise AttributeError(name)
-        self._forget_q_values()  # whatever is done next may change them
-        return getattr(self._agent, name)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        self._forget_q_values()
-        setattr(self._agent, name, value)
-
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        """So that `isinstance` answers for the agent."""
-        return self._agent.__class__
+        object.__setattr__(self, "__wrapped__", agent)
+        object.__setattr__(self, "_window", window)
+        object.__setattr__(self, "_noted", _Noted())
 
     def get_state(self, *arguments: Any, **named: Any) -> Any:
-        state = self._agent.get_state(*arguments, **named)
-        vars(self).update(_state=state, _noted=None)
-        return state
+        """Note the state, so that `choose_action` knows it again."""
+        self._noted.state = self._agent().get_state(*arguments, **named)
+        return self._noted.state
 
     def choose_action(self, *arguments: Any, **named: Any) -> Any:
         """Note the Q-values that the agent looks at meanwhile."""
-        self._forget_q_values()
-        if not arguments or arguments[0] is not self._state:
-            return self._agent.choose_action(*arguments, **named)
-        with noting_q_values(self._agent, self._state) as noted:
-            action = self._agent.choose_action(*arguments, **named)
-        vars(self)["_noted"] = noted
+        agent = self._agent()
+        if not arguments or arguments[0] is not self._noted.state:
+            return agent.choose_action(*arguments, **named)
+        with noting_q_values(agent, self._noted.state) as q_values:
+            action = agent.choose_action(*arguments, **named)
+        self._noted.q_values = q_values
         return action
 
     def q_values(self, *arguments: Any, **named: Any) -> Any:
         """Right after `choose_action`, the noted ones. That spares the network a second pass at each move."""
-        noted = self._noted
-        self._forget_q_values()
-        if noted is not None and len(arguments) == 1 and arguments[0] is self._state and not named:
+        noted = self._noted.q_values
+        agent = self._agent()
+        if noted is not None and len(arguments) == 1 and arguments[0] is self._noted.state and not named:
             return noted
-        return self._agent.q_values(*arguments, **named)
+        return agent.q_values(*arguments, **named)
 
     def train_short_memory(self, *move: Any, **named: Any) -> Any:
         """In a pause, the panel shows the numbers of this update."""
-        self._forget_q_values()
+        agent = self._agent()
         if len(move) < 5:  # not the usual state, action, reward, next state and done
-            return self._agent.train_short_memory(*move, **named)
-        with self._window.showing_update(self._agent, *move[:5]):
-            return self._agent.train_short_memory(*move, **named)
+            return agent.train_short_memory(*move, **named)
+        with self._window.showing_update(agent, *move[:5]):
+            return agent.train_short_memory(*move, **named)
 
     def replay_new(self, *arguments: Any, **named: Any) -> Any:
         """The window keeps answering meanwhile."""
-        self._forget_q_values()
-        return self._window.wait_for(lambda: self._agent.replay_new(*arguments, **named))
+        return self._window.wait_for(lambda: self._agent().replay_new(*arguments, **named))
 
-    def _forget_q_values(self) -> None:
-        vars(self)["_noted"] = None
+    def _agent(self) -> Any:
+        """The agent itself. Whatever is done with it may change its Q-values, so the noted ones are dropped."""
+        self._noted.q_values = None
+        return self.__wrapped__
+
+    # All else goes straight to the agent: its attributes, `vars`, `isinstance`, copying and pickling.
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._agent(), name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        setattr(self._agent(), name, value)
+
+    def __delattr__(self, name: str) -> None:
+        delattr(self._agent(), name)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return self.__wrapped__.__class__
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        return self.__wrapped__.__reduce_ex__(protocol)

@@ -32,6 +32,7 @@ def read_flags(plain: type[WithVariant], arguments: Sequence[str] | None) -> tup
         arguments = []  # the command line is the kernel's own
     if file := plain.stale_script():
         raise UserError(f"{file.name} was edited after Python loaded it. Restart the kernel, or use !python.")
+    plain.check_constants()
     kind = class_for_run(plain, plain.asked_for_in(arguments))
     description = "Train a Q-learning agent to play Snake, and plot its scores."
     parser = Parser(prog="snakeClass.py", description=description, epilog=_EXAMPLES)
@@ -39,7 +40,10 @@ def read_flags(plain: type[WithVariant], arguments: Sequence[str] | None) -> tup
     parser.add_argument("--saved-code", action="store_true", help="resume with the run's own copy of the agent's code")
     parser.add_argument("--tensorboard", action="store_true", help="also write events for TensorBoard")
     kind.add_flags(parser, kind.names())
-    flags = parser.parse_args(arguments)
+    flags, unknown = parser.parse_known_args(arguments)
+    if unknown:
+        _refuse_flags_of_plain_constants(kind, unknown)
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     flags.variant = kind.variant_name()
     if flags.tensorboard:
         require_packages("tensorboard")
@@ -51,13 +55,27 @@ def read_flags(plain: type[WithVariant], arguments: Sequence[str] | None) -> tup
     return flags, settings
 
 
+def _refuse_flags_of_plain_constants(kind: type[WithVariant], unknown: list[str]) -> None:
+    """Someone who has written a constant, and tries its flag, needs to know why there is none."""
+    flags = {word.partition("=")[0] for word in unknown}
+    for name in kind.plain_constants():
+        if flag_of(name) in flags:
+            raise UserError(
+                f"{name.upper()} has no flag. A constant gets one if it stands above the settings class, is a number, "
+                "a text, True, False or a tuple of numbers, and has a name that is free, which EPSILON is not. "
+                f"None needs a type, as in `{name.upper()}: int | None = None`. See docs/settings.md."
+            )
+
+
 def _warn_of_constants_read(settings: WithVariant) -> None:
+    """A flag that does nothing would give a wrong result without a word."""
     read = constants_read(settings.code())
     for name in sorted(settings.unlike_constants()):
         if name.upper() in read:
             say(
                 f"Warning: the code reads the constant {name.upper()} itself, which {flag_of(name)} and saved "
-                f"settings do not change. Write self.settings.{name} instead; `Game` gets its settings from `new_game`."
+                f"settings do not change. Write self.settings.{name} instead. The script's own `Game` has no settings: "
+                "hand it the value in `Settings.new_game`, as is done with grow_share."
             )
 
 

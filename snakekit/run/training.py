@@ -161,7 +161,11 @@ class Run:
             gc.freeze()  # or Python searches Matplotlib's objects for garbage as it exits
         if self._records:
             scores = [record.score for record in self._records]
-            plot_run(scores, plot_scores, summary.subtitle_of(self.settings), self.curve)
+            try:
+                plot_run(scores, plot_scores, summary.subtitle_of(self.settings), self.curve)
+            except Exception:  # it may be a slip in an edited `plot_scores`, whose line the traceback shows
+                say(f"The run is saved, but has no curve. Once that is fixed, --resume {self._folder.path} draws it.")
+                raise
         if self._learning:  # the oldest runs have none
             plot_learning(self._learning, legend_of(self.agent).are_probabilities, self._folder.path / "learning.png")
         self._folder.note_files()

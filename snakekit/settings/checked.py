@@ -68,6 +68,11 @@ class Checked:
         return [field.name for field in dataclasses.fields(cls)]
 
     @classmethod
+    def plain_constants(cls) -> list[str]:
+        """The scripts' constants that are no settings, such as the colours, in lower case."""
+        return [name for name in cls._constant_lines() if name not in cls.names()]
+
+    @classmethod
     def default_of(cls, name: str) -> Any:
         """The present value of the setting's constant, not yet checked."""
         return _default(cls.__dataclass_fields__[name])
@@ -130,6 +135,10 @@ class Checked:
         """The settings of a saved run. One that the scripts have gained since then takes its default."""
         values = upgraded_settings(read_json(path))
         kind = cls.for_saved(values, path)
+        if gone := ", ".join(name.upper() for name in values if name not in kind.names()):
+            raise UserError(
+                f"Cannot use {path}: the scripts have no setting {gone}. Put that constant back, or add --saved-code."
+            )
         settings = kind(**kind._checked(values, path))
         for name in kind.names():
             if name not in values:

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 from snakekit.settings.source_lines import constant_in
 from snakekit.user_code.source import Files, parsed, script_among
 
-_LOOKS = ("draw", "plot_scores")  # in the script
+_LOOKS = {"draw", "plot_scores"}  # in the script
 _LOOKS_OF_A_GAME = "things_to_draw"
 
 
@@ -69,27 +69,36 @@ def _named_parts(statements: list[ast.stmt], scope: str) -> Iterator[tuple[str, 
 
 
 def _without_looks(files: Files) -> dict[str, ast.Module]:
-    """The files' trees, less the drawing and the plot, and less the colours, helpers and imports of only those."""
+    """The files' trees, less the drawing and the plot, and less the colours, helpers and imports of only those.
+
+    What the training itself calls stays, as when walls come from `things_to_draw`, or a state from `draw`.
+    """
+    trees = _in_use(files, with_things_to_draw=False)
+    attributes = {node.attr for tree in trees.values() for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+    return _in_use(files, with_things_to_draw=True) if _LOOKS_OF_A_GAME in attributes else trees
+
+
+def _in_use(files: Files, with_things_to_draw: bool) -> dict[str, ast.Module]:
+    """The files' trees, less the script's definitions that none of its other code, and no other file, leads to."""
     trees = {name: parsed(content) for name, content in files.items()}
-    for tree in trees.values():
-        for kind in [node for node in tree.body if isinstance(node, ast.ClassDef)]:
+    classes = [node for tree in trees.values() for node in tree.body if isinstance(node, ast.ClassDef)]
+    if not with_things_to_draw:
+        for kind in classes:
             kind.body = [member for member in kind.body if getattr(member, "name", None) != _LOOKS_OF_A_GAME]
     script = script_among(files)
-    if script:
-        others = [tree for name, tree in trees.items() if name != script]
-        statements = [node for node in trees[script].body if getattr(node, "name", None) not in _LOOKS]
-        trees[script].body = _in_use(statements, others)
-    return trees
-
-
-def _in_use(statements: list[ast.stmt], other_files: list[ast.Module]) -> list[ast.stmt]:
-    """The script's statements, less the definitions that none of the rest, and no other file, leads to."""
+    if not script:
+        return trees
+    statements = trees[script].body
     used = [statement for statement in statements if not _names_defined(statement)]
-    mentioned = _names_mentioned([*used, *other_files]) | {"Settings", "train"}
+    mentioned = {"Settings", "train"}
+    for node in [*used, *(tree for name, tree in trees.items() if name != script)]:
+        mentioned |= _names_mentioned(node)
     while more := [each for each in statements if each not in used and _names_defined(each) & mentioned]:
         used += more
-        mentioned |= _names_mentioned(more)
-    return [statement for statement in statements if statement in used]
+        for statement in more:
+            mentioned |= _names_mentioned(statement)
+    trees[script].body = [statement for statement in statements if statement in used]
+    return trees
 
 
 def _names_defined(statement: ast.stmt) -> set[str]:
@@ -103,14 +112,18 @@ def _names_defined(statement: ast.stmt) -> set[str]:
     return {constant} if constant else set()
 
 
-def _names_mentioned(nodes: Iterable[ast.AST]) -> set[str]:
-    """Those that may be the script's own: bare names, and what is taken from `snakeClass`."""
+def _names_mentioned(code: ast.AST) -> set[str]:
+    """Those that may be the script's own: bare names, and what is taken from `snakeClass`, by whatever name."""
+    imports = [node for node in ast.walk(code) if isinstance(node, ast.alias) and node.name == "snakeClass"]
+    script_names = {alias.asname or alias.name for alias in imports}
     names = set()
-    for node in nodes:
-        for part in ast.walk(node):
-            match part:
-                case ast.Name(id=name) | ast.Attribute(value=ast.Name(id="snakeClass"), attr=name):
-                    names.add(name)
-                case ast.ImportFrom(module="snakeClass", names=aliases):
-                    names.update(alias.name for alias in aliases)
-    return names
+    for node in ast.walk(code):
+        match node:
+            case ast.Name(id=name):
+                names.add(name)
+            case ast.Attribute(value=ast.Name(id=module), attr=name) if module in script_names:
+                names.add(name)
+            case ast.ImportFrom(module="snakeClass", names=aliases):
+                names.update(alias.name for alias in aliases)
+    only_hands_them_on = getattr(code, "name", None) == "main"
+    return names - _LOOKS if only_hands_them_on else names

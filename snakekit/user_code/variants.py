@@ -17,6 +17,7 @@ from snakekit.user_code import meaning, source
 from snakekit.user_code.settings_classes import VARIANT_PREFIX, Origin, class_for, class_for_copy, unpickled
 
 _SHIPPED = source.PROJECT / "variants"
+_ONLY_THE_AGENTS = ("hidden_layers", "dropout", "batch_size", "memory_size")  # another learner may do without these
 
 S = TypeVar("S", bound="WithVariant")
 
@@ -94,6 +95,14 @@ class WithVariant(_Base):
             if not any(words in str(error) for words in ("get_state() missing", "get_state() takes")):
                 raise
             raise UserError(f"{error}. Write get_state(self, game), or get_state(game) under @staticmethod.") from None
+
+    @classmethod
+    def check_constants(cls) -> None:
+        """Refuse scripts from which a constant that the kit reads has been deleted, or renamed."""
+        for name in ShippedSettings.names():
+            if name not in cls.names() and name not in _ONLY_THE_AGENTS:
+                line = f"{name.upper()} = {ShippedSettings.default_of(name)!r}"
+                raise UserError(f"The constant {name.upper()} is missing. Put it back above the settings class: {line}")
 
     def flags_for_code(self) -> list[str]:
         """What a later command needs, to run the same code."""
