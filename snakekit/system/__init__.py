@@ -1,1 +1,1 @@
-"""The console, signals, and faults in the installation."""
+"""The console, signals, child processes, and faults in the installation."""

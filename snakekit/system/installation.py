@@ -12,10 +12,10 @@ NEWEST_PYTHON = (3, 14)  # TensorFlow's limit
 # The names that we import. A test holds these equal to requirements.txt and pyproject.toml.
 REQUIRED = (
     "tensorflow", "keras", "numpy", "h5py", "pandas", "pygame", "matplotlib", "seaborn",
-    "PIL", "scipy", "pydantic", "filelock", "charset_normalizer",
+    "PIL", "scipy", "pydantic", "filelock", "psutil", "charset_normalizer",
 )  # fmt: skip
 EXTRAS = {
-    "lab": ("gymnasium", "numba", "optuna", "psutil", "statsmodels", "tqdm"),
+    "lab": ("gymnasium", "numba", "optuna", "statsmodels", "tqdm"),
     "cluster": ("dask", "distributed"),
     "tensorboard": ("tensorboard",),
     "notebook": ("ipykernel", "IPython"),

@@ -2,10 +2,12 @@
 
 import inspect
 import re
-import sysconfig
 import traceback
 from pathlib import Path
 from typing import Any, NamedTuple
+
+# Where it really loads from. With Homebrew's Python, `sysconfig` names another path.
+_STANDARD_LIBRARY = Path(traceback.__file__).parent
 
 
 class Line(NamedTuple):
@@ -25,7 +27,7 @@ def users_lines(trace: BaseException | str) -> list[Line]:
 
 def _is_users(file: Path) -> bool:
     is_library = {"site-packages", "dist-packages", "snakekit", "snakelab"} & set(file.parts)
-    is_python = file.suffix.lower() != ".py" or file.is_relative_to(sysconfig.get_path("stdlib"))
+    is_python = file.suffix.lower() != ".py" or file.is_relative_to(_STANDARD_LIBRARY)
     return file.name in ("DQN.py", "snakeClass.py") or not (is_library or is_python)
 
 
