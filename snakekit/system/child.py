@@ -56,6 +56,7 @@ class _Parent:
         with Path(os.devnull).open("rb") as nothing:
             os.dup2(nothing.fileno(), 0)  # input() meets the end of a file
         os.dup2(2, 1)
+        sys.stdout = sys.stderr  # which holds nothing back that a kill would lose
 
 
 _parent: _Parent  # only a child has one
@@ -67,9 +68,9 @@ def serve() -> NoReturn:
     _parent = _Parent()
     if sys.platform == "win32":
         end_descendants_with_this_process()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to deal with
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # an editor's stop button may send it to every process
     faulthandler.enable(_parent.last_words)
-    os._exit = _exit_with_a_note  # type: ignore[assignment]
+    os._exit = _exit_with_a_note
     threading.Thread(target=_beat, daemon=True).start()
     try:
         function, arguments = received()
@@ -78,6 +79,11 @@ def serve() -> NoReturn:
     except BaseException:
         end(Ending("raised", traceback.format_exc()))
     end(Ending("returned"))
+
+
+def is_child() -> bool:
+    """Whether this process was started by children.py."""
+    return "_parent" in globals()
 
 
 def received() -> Any:

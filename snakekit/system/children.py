@@ -64,7 +64,7 @@ class Child:
 
         self._last_words = tempfile.TemporaryFile()  # noqa: SIM115  (the reading thread closes it)
         self._process = _new_process(one_thread, None if shows_output else self._last_words)
-        self._family = {psutil.Process(self._process.pid)}
+        self._family: set[psutil.Process] = set()
         atexit.register(self.stop)  # after Ctrl-C, a thread other than the main one never leaves its block
         for job in (self._write, self._read, self._guard):
             threading.Thread(target=job, daemon=True).start()
@@ -140,15 +140,15 @@ class Child:
             self._is_gone.set()
 
     def _find_family(self) -> None:
-        """Add the child's descendants. In a virtual environment on Windows, the real Python is one of them.
+        """Add the child and its descendants. In a virtual environment on Windows, the real Python is one of them.
 
         They are remembered, since nothing leads to them any more once their parent has ended.
         """
         self._family = {member for member in self._family if member.is_running()}
-        for member in list(self._family):
-            if member.pid == self._process.pid:
-                with contextlib.suppress(psutil.Error):
-                    self._family.update(member.children(recursive=True))
+        if self._process.poll() is None:  # or its number may be another's by now
+            with contextlib.suppress(psutil.Error):
+                child = psutil.Process(self._process.pid)
+                self._family |= {child, *child.children(recursive=True)}
 
     def _kill_family(self) -> None:
         self._find_family()
@@ -158,6 +158,7 @@ class Child:
         for member in self._family:
             with contextlib.suppress(psutil.Error):
                 member.kill()
+        self._process.kill()
         self._process.wait()
         deadline = time.monotonic() + _SECONDS_TO_DIE
         while any(map(_memory_of, self._family)) and time.monotonic() < deadline:

@@ -6,7 +6,8 @@ from pathlib import Path
 from snakekit.system.console import UserError, python_command, say
 from snakelab.checks.findings import note, report
 from snakelab.checks.process import run_apart
-from snakelab.course.catalogue import BLANKS, EXERCISES, PLAYER, examine, exercise_in
+from snakelab.course.catalogue import BLANKS, EXERCISES, PLAYER, exercise_in
+from snakelab.course.examining import examine
 from snakelab.course.hand_ins import files_in
 from snakelab.course.marking import SECONDS, Journal, exercise_of, mark_all
 

@@ -6,7 +6,6 @@ import json
 import math
 import re
 import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +19,7 @@ from snakekit.storage.agent_files import AGENT_FILE, read_about, read_arrays
 from snakekit.storage.checkpoint import CHECKPOINT_FILE, read_checkpoint
 from snakekit.storage.files import read_text, refuse_zip
 from snakekit.system.console import UserError, say, say_aside
+from snakekit.system.scratch import scratch_folder
 from snakekit.user_code.source import CODE_FOLDER
 from snakekit.user_code.variants import WithVariant
 from snakelab.checks.findings import Finding
@@ -204,18 +204,18 @@ def _train_again(folder: Path, claimed: _Result, flags: list[str]) -> _Result:
 
     It takes as many sittings as the run had, each in a new process, since a checkpoint may not hold all of an agent.
     """
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
-        copy = Path(temporary)
+    with scratch_folder() as copy:
         for name in (SETTINGS_FILE, AGENT_FILE):  # of the agent, only the name of its code's main file is used
             shutil.copyfile(folder / name, copy / name)
         if (folder / CODE_FOLDER).is_dir():
             shutil.copytree(folder / CODE_FOLDER, copy / CODE_FOLDER)
         for first, last in _sittings(claimed):
-            arguments = ["--resume", temporary, "--no-display", *flags]
+            arguments = ["--resume", str(copy), "--no-display", *flags]
             if games := claimed.origins.get(str(first), {}).get("value of GAMES"):
                 arguments += ["--games", games]
             say_aside(f"Training games {first} to {last} again")
-            errors = run_apart(_sit, arguments, last, seconds=_SECONDS_FOR_A_GAME, is_quiet=False)
+            # With as many threads as a run has, since another number of them can round a sum differently.
+            errors = run_apart(_sit, arguments, last, seconds=_SECONDS_FOR_A_GAME, is_quiet=False, one_thread=False)
             if errors:
                 raise UserError(f"Cannot tell, because the run cannot be trained again here. {errors[0].message}")
         return _read(copy)

@@ -3,19 +3,17 @@
 import contextlib
 import hashlib
 import json
-import os
-import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from snakeClass import Settings
 from snakekit.system.console import UserError
-from snakelab.checks.findings import Finding
-from snakelab.checks.process import progress, started
-from snakelab.course.catalogue import PLAYER, SOLVED, Exercise, examine, exercise_in
+from snakekit.system.scratch import scratch_folder
+from snakelab.course.catalogue import PLAYER, Exercise, exercise_in
 from snakelab.course.hand_ins import File, HandIn, beside, lines_of, version_to_mark
+from snakelab.course.verdicts import examined
 
 SECONDS = 30  # of processor time for one exercise; the slowest right answers take 3
 _OURS = {"dqn", "snakeclass", "snakekit", "snakelab", "variants"}  # all are marked against our copy of these
@@ -93,9 +91,9 @@ def mark_all(files: list[File], exercises: Sequence[Exercise], seconds: int, jou
     helpers = [file for file in files if file.path.suffix.lower() == ".py" and not exercise_of(file)]
     marks = {}
     waiting = {}  # each exercise's copy, and its key
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
+    with scratch_folder() as temporary:
         for exercise in exercises:
-            folder = Path(temporary, exercise.name).resolve()
+            folder = temporary / exercise.name
             try:
                 marks[exercise], file = _found(exercise, files)
                 if file:
@@ -104,7 +102,7 @@ def mark_all(files: list[File], exercises: Sequence[Exercise], seconds: int, jou
                     waiting[exercise] = folder / file.path.name, f"{copied(code, folder)} {seconds}"
             except (UserError, OSError) as trouble:
                 marks[exercise] = Mark("not marked", str(trouble))
-        results = _examined(waiting, seconds, journal)
+        results = examined(waiting, seconds, journal)
     return [Mark(*results.get(one, marks[one][:2]))._replace(remark=marks[one].remark) for one in exercises]
 
 
@@ -128,26 +126,3 @@ def raise_if_unreadable(files: list[File], has_answers: bool, wanted: str) -> No
             raise UserError(file.trouble)
     if files and not has_answers:
         raise UserError(f"No file is named as {wanted}: {', '.join(file.path.name for file in files[:5])}.")
-
-
-def _examined(waiting: dict[Exercise, tuple[Path, str]], seconds: int, journal: Journal) -> dict[Exercise, Sequence]:
-    """Right answers share a process, which spares loading TensorFlow again. A mark is only lost in a new one."""
-    results: dict[Exercise, Sequence] = {one: journal[key] for one, (_, key) in waiting.items() if key in journal}
-    while todo := [(one, file) for one, (file, _) in waiting.items() if one not in results]:
-        with started(_examine_each, todo, seconds=seconds) as (findings, _):
-            for (exercise, file), finding in zip(todo, findings, strict=False):
-                status = {SOLVED: "solved", "cut short": "not marked"}.get(finding.kind, "not solved")
-                if status == "solved" or exercise is todo[0][0]:
-                    results[exercise] = status, finding.message.replace(f"{file.parent}{os.sep}", "")
-                    if status != "not marked":
-                        journal.add(waiting[exercise][1], results[exercise])
-                if status != "solved":
-                    break
-    return results
-
-
-def _examine_each(todo: list[tuple[Exercise, Path]]) -> Iterator[Finding]:
-    for exercise, file in todo:
-        progress()
-        os.chdir(file.parent)  # whatever the code writes is thrown away with the copy
-        yield from examine(exercise, file)

@@ -4,11 +4,9 @@ import functools
 import hashlib
 import json
 import multiprocessing
-import tempfile
 import threading
 import time
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 import numpy as np
@@ -16,7 +14,9 @@ import numpy as np
 from snakeClass import Settings, new_agent, train
 from snakekit.agent.updates import DivergedError, take_mean_loss
 from snakekit.speed.backend import load_tensorflow_for_good
+from snakekit.system.child import is_child
 from snakekit.system.console import UserError
+from snakekit.system.scratch import scratch_folder
 from snakekit.user_code.saved_agent import AgentFile
 from snakelab.players.base import Agent
 from snakelab.players.measure import play_games, summarise
@@ -72,7 +72,7 @@ def run_job(job: Job) -> Result:
     if job.code != code_fingerprint():
         raise UserError("A worker's code differs from this study's. Give both the same files, and run it again.")
     with _one_at_a_time:
-        if multiprocessing.parent_process():
+        if is_child() or multiprocessing.parent_process():  # our own worker, or Dask's
             load_tensorflow_for_good()
         try:
             return _train_and_play(job)
@@ -83,8 +83,8 @@ def run_job(job: Job) -> Result:
 def _train_and_play(job: Job) -> Result:
     """Train a new agent, and evaluate it on its own board and on any others that the job names."""
     settings = job.settings
-    with tempfile.TemporaryDirectory() as folder:
-        start = Path(folder, "start")
+    with scratch_folder() as folder:
+        start = folder / "start"
         start.write_bytes(job.starting_agent)
         agent = new_agent(settings.but(weights=start) if job.starting_agent else settings)
     agent_file = AgentFile(agent, settings)

@@ -2,18 +2,19 @@
 
 import contextlib
 import logging
-import multiprocessing
 import os
+import queue
 import re
-import signal
 import threading
+import traceback
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from multiprocessing.connection import Connection
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 import psutil
 
+from snakekit.system.child import Ending, received
+from snakekit.system.children import Child
 from snakekit.system.console import UserError
 from snakelab.studies.job import code_fingerprint
 
@@ -40,47 +41,73 @@ def open_workers(jobs: int | None, cluster: str | None) -> contextlib.AbstractCo
 
 @contextlib.contextmanager
 def _processes(jobs: int) -> Iterator[Workers]:
-    """A pool for each worker, because a killed worker breaks its whole pool. Each job gets an idle one."""
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-        os.environ.setdefault(name, "1")
-    context = multiprocessing.get_context("spawn")
-    lifeline, our_end = context.Pipe(duplex=False)
-    latest: dict[ProcessPoolExecutor, Future] = {}
+    """A thread waits for each call. Its worker is a process of its own, so a killed one costs only that call."""
+    workers = [_Worker() for _ in range(jobs)]
+    idle: queue.LifoQueue[_Worker] = queue.LifoQueue()  # the one that was used last has TensorFlow loaded
+    for worker in workers:
+        idle.put(worker)
 
-    def submit(function: Callable[..., object], *arguments: object) -> Future:
-        """Start a call in an idle worker, or in a new one. A worker that has died is replaced."""
-        idle = next((pool for pool, future in latest.items() if future.done()), None)
-        pool = idle or ProcessPoolExecutor(1, context, _start_worker, (lifeline,))
-        # On Linux and macOS, a process started now ignores Ctrl-C even before its initialiser has run.
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    def call(function: Callable[..., object], *arguments: object) -> object:
+        worker = idle.get()
         try:
-            latest[pool] = pool.submit(function, *arguments)
-            return latest[pool]
-        except BrokenExecutor:
-            latest.pop(pool, None)
-            pool.shutdown()
-            return submit(function, *arguments)
+            return worker.call(function, arguments)
         finally:
-            signal.signal(signal.SIGINT, handler)
+            idle.put(worker)
 
-    try:
-        yield Workers(submit, jobs)
-    finally:
-        our_end.close()
-        for pool in latest:
-            pool.shutdown()
+    with ThreadPoolExecutor(jobs) as threads:
+        try:
+            yield Workers(lambda *work: threads.submit(call, *work), jobs)
+        finally:
+            for worker in workers:
+                worker.close()
 
 
-def _start_worker(lifeline: Connection) -> None:
-    """End this worker when the parent lets go of the pipe, which even kill -9 makes it do."""
+class _Worker:
+    """A child process that does one call after another. It starts with the first, and again after it has died."""
 
-    def end_with_parent() -> None:
-        with contextlib.suppress(EOFError, OSError):
-            lifeline.recv()
-        os._exit(0)
+    def __init__(self) -> None:
+        self._child: Child | None = None
+        self._is_closed = False
+        self._starting = threading.Lock()  # or a child could start just after `close`, and hold up the end
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process; the parent deals with it
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    def call(self, function: Callable[..., object], arguments: tuple) -> object:
+        """Returns or raises as the function does. If the process dies, it raises BrokenExecutor."""
+        with self._starting:
+            if self._is_closed:
+                raise BrokenExecutor("The study has ended")
+            if not self._child:
+                self._child = Child(_do_calls, shows_output=True)
+            child = self._child
+        child.send((function, arguments))
+        answer = next(child.answers())
+        if isinstance(answer, Ending):
+            child.stop()
+            self._child = None
+            last_line = answer.trace.strip().rpartition("\n")[2]
+            raise BrokenExecutor(last_line or f"The worker's process ended with exit code {answer.exit_code}")
+        result, error = answer
+        if error:
+            raise error
+        return result
+
+    def close(self) -> None:
+        """Stop the process, even in the middle of a call."""
+        with self._starting:
+            self._is_closed = True
+            child = self._child
+        if child:
+            child.stop()
+
+
+def _do_calls() -> Iterator[tuple[object, BaseException | None]]:
+    """What a worker's process does: for each call that it is sent, it yields the result and the error."""
+    while True:
+        function, arguments = received()
+        try:
+            yield function(*arguments), None
+        except Exception as error:
+            error.add_note(traceback.format_exc())  # pickling drops the traceback, which has the user's line
+            yield None, error
 
 
 @contextlib.contextmanager

@@ -54,3 +54,16 @@ def test_the_process_ends_with_its_parent():
     with running("-c", code) as parent:
         (child,) = wait_until(psutil.Process(parent.pid).children)
     wait_until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE, seconds=30)
+
+
+def test_a_memory_eater_is_stopped_at_the_limit_and_is_told_so(monkeypatch):
+    monkeypatch.setattr(process, "MEMORY_LIMIT", 400_000_000)
+    (found,) = outcome("import time\nkept = b'x' * 500_000_000\ntime.sleep(99)", seconds=60)
+    assert (found.kind, "more than 0.4 GB of memory" in found.message) == ("cut short", True)
+
+
+def test_ending_the_process_is_shown_at_its_line():
+    (found,) = outcome("import os\nos._exit(3)")
+    assert found.kind == "process ended"
+    assert "mine.py line 2" in found.message
+    assert "exit code 3" in found.message

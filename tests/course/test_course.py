@@ -9,7 +9,7 @@ from support import python
 import snakeClass
 from snakelab import cli
 from snakelab.checks.process import error_for
-from snakelab.course import catalogue
+from snakelab.course import examining
 from snakelab.course.catalogue import EXERCISES, exercise_in
 
 pytestmark = pytest.mark.slow
@@ -22,10 +22,10 @@ def examined(name, text):
     file = Path(f"{name}.py")
     file.write_text(text, "utf-8")
     try:
-        findings = list(catalogue.examine(exercise_in(name), file))
+        findings = list(examining.examine(exercise_in(name), file))
     except Exception as exception:
         findings = [error_for(exception)]
-    return findings[0].kind == catalogue.SOLVED, "\n".join(finding.message for finding in findings)
+    return findings[0].kind == examining.SOLVED, "\n".join(finding.message for finding in findings)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -66,7 +66,7 @@ def test_the_table_exercises_load_no_tensorflow():
         Path(f"{name}.py").write_text(solved(name), "utf-8")
     code = """
 import sys, pathlib
-from snakelab.course.catalogue import *
+from snakelab.course.examining import SOLVED, examine
 from snakelab.course.catalogue import EXERCISES
 marks = [next(examine(one, pathlib.Path(one.blank.name))).kind == SOLVED for one in EXERCISES[:6]]
 print(marks, "tensorflow" in sys.modules)

@@ -72,7 +72,7 @@ def test_a_killed_study_leaves_no_worker_and_resumes_to_the_same_result(finished
         process.stderr.close()
         wait_until(lambda: len(list(out.glob("results/*.json"))) >= 2)
         workers = psutil.Process(process.pid).children(recursive=True)
-        training = [worker for worker in workers if "--multiprocessing-fork" in worker.cmdline()]
+        training = [worker for worker in workers if "snakekit.system.child" in " ".join(worker.cmdline())]
         process.kill()
     assert len(training) >= 2
     wait_until(lambda: all(map(is_gone, workers)))
@@ -88,8 +88,9 @@ def test_a_killed_study_leaves_no_worker_and_resumes_to_the_same_result(finished
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_the_study_and_its_workers(stop, refused):
     with running("-m", "snakelab", "study", "rewards", "--jobs", "2", "--out", "out") as process:
-        workers = wait_until(lambda: len(found := psutil.Process(process.pid).children()) >= 3 and found)
+        workers = wait_until(lambda: len(found := psutil.Process(process.pid).children()) >= 2 and found)
         assert "Another process is working" in refused(main, "study", "rewards", "--out", "out")
+        wait_until(lambda: all(worker.num_threads() > 1 for worker in workers))  # they have started
         for target in [*workers, process] if stop == signal.SIGINT else [process]:
             target.send_signal(stop)
         out, err = process.communicate(timeout=100)
@@ -300,7 +301,7 @@ def test_an_error_in_an_edited_script_keeps_its_line_even_beside_a_latin_1_byte(
     text = script.read_bytes() + b"# caf\xe9\nDQNAgent.__init__ = lambda *_: 1 / 0\n"
     script.write_bytes(text)
     worker = script.parent / "snakelab" / "studies" / "job.py"  # which need not load TensorFlow for this
-    worker.write_bytes(worker.read_bytes().replace(b"if multiprocessing.parent_process():", b"if False:"))
+    worker.write_bytes(worker.read_bytes().replace(b"load_tensorflow_for_good()", b"pass"))
     study = python("-m", "snakelab", "study", "sweep", "--vary", "gamma=1", "--seeds", "1", path=script.parent)
     assert (study.returncode, "Traceback" in study.stderr) == (2, False)
     assert f"division by zero, in DQN.py, line {len(text.splitlines())}." in study.stderr
