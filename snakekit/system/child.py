@@ -70,7 +70,7 @@ def serve() -> NoReturn:
         end_descendants_with_this_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # an editor's stop button may send it to every process
     faulthandler.enable(_parent.last_words)
-    os._exit = _exit_with_a_note
+    setattr(os, "_exit", _exit_with_a_note)  # noqa: B010  (the name is Python's, and no private one of ours)
     threading.Thread(target=_beat, daemon=True).start()
     try:
         function, arguments = received()
