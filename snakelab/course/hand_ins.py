@@ -45,6 +45,7 @@ class HandIn(NamedTuple):
     name: str
     files: list[File]
     id: str = ""  # on the platform
+    group: str = ""  # the name of the Moodle group that handed it in; then there is no id
 
 
 def files_in(path: Path) -> list[File]:

@@ -19,8 +19,8 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(autouse=True)
 def _with_one_process_and_one_baseline(monkeypatch):
-    monkeypatch.setattr("snakelab.commands.grade.BASELINES", ["greedy"])
-    monkeypatch.setattr("snakelab.commands.grade.WORKERS", 1)
+    monkeypatch.setattr("snakelab.commands.grade.marking.BASELINES", ["greedy"])
+    monkeypatch.setattr("snakelab.commands.grade.marking.WORKERS", 1)
 
 
 def hand_in(**players):
@@ -36,7 +36,7 @@ def graded(capsys, *arguments):
 
 
 def test_no_cheat_gains_anything_even_one_that_rewrites_the_rules(capsys, monkeypatch):
-    monkeypatch.setattr("snakelab.commands.grade.WORKERS", 2)
+    monkeypatch.setattr("snakelab.commands.grade.marking.WORKERS", 2)
     rules = greedy_and("type(game)._eat = lambda game: setattr(game, 'score', game.score + 50)")
     marks = graded(capsys, *hand_in(honest=GREEDY, score=CHEATS["score"], food=CHEATS["food"], rules=rules))
     assert cli.main(["evaluate", "greedy", "--games", "2", "--seed", "1", "--json"]) == 0
@@ -63,7 +63,7 @@ def test_a_game_that_raises_or_overruns_keeps_its_score_and_what_is_not_seen_is_
 def test_the_table_shows_ties_and_a_stopped_grading_goes_on_with_its_seed(capsys):
     counted = f"open({str(Path('count').resolve())!r}, 'a').write('x')\n{GREEDY}"
     arguments = ["grade", "--project", "--games", "12", *hand_in(ann=counted, bob=PLAYER.read_text("utf-8"))]
-    with mock.patch("snakelab.commands.grade._report", side_effect=KeyboardInterrupt):
+    with mock.patch("snakelab.commands.grade.report", side_effect=KeyboardInterrupt):
         assert cli.main(arguments) == 130
     seed = re.search(r"seed \d+", capsys.readouterr().err)[0]
     assert cli.main(arguments) == 0
