@@ -188,7 +188,8 @@ def test_a_roster_comes_back_with_only_the_marks_filled_in(layout, roster, flags
 
 def test_an_unclear_column_is_asked_for_before_any_work(refused):
     Path("roster.csv").write_text(CANVAS)
-    assert "--column: Essay (11); Snake" in refused(cli.main, "grade", folder("a", {"x": ""}), "--roster", "roster.csv")
+    question = refused(cli.main, "grade", folder("Cy", {"x": ""}), "--roster", "roster.csv")
+    assert "--column: Essay (11); Snake" in question
 
 
 @pytest.mark.parametrize(

@@ -23,8 +23,8 @@ def run(flags: argparse.Namespace) -> None:
     if flags.gradescope:
         save_autograder(flags, journal)
         return
-    roster = Roster(flags.roster, flags.column) if flags.roster else None
     hand_ins = _hand_ins(flags)
+    roster = Roster(flags.roster, flags.column, hand_ins) if flags.roster else None
 
     say_aside(f"Grading {len(hand_ins)} hand-in(s). This runs the students' code, and is no sandbox.")
     say_aside("After a Ctrl-C, the same command goes on from there.")

@@ -17,8 +17,11 @@ def check_flags(flags: argparse.Namespace) -> None:
         raise UserError("Name the hand-ins to mark, or give --gradescope FILE.zip, but not both.")
     if not flags.project and (flags.pass_mean, flags.seed) != (None, None):
         raise UserError("--pass-mean and --seed are for the project. Add --project.")
+    if flags.column and not flags.roster:
+        raise UserError("--column names a column of the roster. Add --roster FILE.csv.")
     if flags.out:
-        if flags.out.suffix.lower() != ".csv":
+        is_like_roster = flags.roster and flags.out.suffix == flags.roster.suffix  # Blackboard calls its text .xls
+        if flags.out.suffix.lower() != ".csv" and not is_like_roster:
             raise UserError(f"--out writes a CSV file. Give it a name that ends in .csv, not {flags.out}.")
         check_new_file(flags.out)
 

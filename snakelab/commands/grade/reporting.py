@@ -41,18 +41,17 @@ def report(rows: list[Row], contest: Contest | None, roster: Roster | None, flag
 
 def _fill_roster(roster: Roster, rows: list[Row], out: Path | None) -> list[str]:
     """Fill in the marks, save the roster if there is a file for it, and return what the teacher should know."""
-    out_of = len(rows[0].marks)
-    shares = [(row.hand_in, row.score / out_of if row.is_marked else None) for row in rows]
-    notes = roster.fill(shares, out_of)
+    scores = [row.score if row.is_marked else None for row in rows]
+    notes = roster.fill(scores, out_of=len(rows[0].marks))
     if not out:
         return [*notes, "To save the roster, add --out FILE.csv."]
-    _save_csv(out, roster.rows, roster.separator)
+    write_atomically(out, roster.as_bytes())
     return [*notes, f"Saved in {out}"]
 
 
-def _save_csv(out: Path, table: Iterable[Iterable[object]], separator: str = ",") -> None:
+def _save_csv(out: Path, table: Iterable[Iterable[object]]) -> None:
     text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows(table)
+    csv.writer(text).writerows(table)
     write_atomically(out, f"\ufeff{text.getvalue()}")  # by which Excel knows UTF-8
 
 

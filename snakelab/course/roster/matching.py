@@ -88,11 +88,9 @@ def _group_column(table: Table, hand_ins: list[HandIn]) -> int | None:
 
     Moodle names a group's folder just as it names a student's, so often only the worksheet tells.
     """
-    if not (table.is_moodle or any(hand_in.group for hand_in in hand_ins)):
-        return None
     titled = [column for column, title in enumerate(table.titles) if title in GROUP_TITLES]
     column = _column_with_most(table, titled, hand_ins)
-    if column is not None:
+    if column is not None or not table.is_moodle:
         return column
     if any(_has_name(student, hand_in) for hand_in in hand_ins for student in table.students):
         return None  # they are students, whose names may also stand in a column of partners
@@ -173,7 +171,7 @@ def _refuse_numbers_of_others(table: Table, hand_ins: list[HandIn], owners: list
         hand_in, student = doubtful[0]
         raise UserError(
             f"Numbers in {table.path} match, but no name does: {hand_in.id} is '{hand_in.name}' in the download and "
-            f"{student} there. Give this assignment's worksheet as Moodle wrote it. For groups it needs its column Group."
+            f"{student} there. Give this assignment's worksheet as Moodle wrote it, with any column Group."
         )
 
 
