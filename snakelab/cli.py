@@ -186,6 +186,8 @@ def _add_course_commands(command: Callable[..., Parser]) -> None:
 
     grade = command("grade", "mark students' exercises or projects; this runs their code, in no sandbox")
     grade.add_argument("hand_ins", nargs="*", metavar="DIR", help="a platform's download, or each student's own files")
+    grade.add_argument("--list", action="store_true", help="only show who and which files were found; runs no code")
+    grade.add_argument("--as", dest="reading", choices=("student", "class"), help="what each DIR holds, if unclear")
     grade.add_argument("--roster", type=Path, metavar="FILE.csv", help="the platform's table; --out writes it back")
     grade.add_argument("--column", metavar="TITLE", help="the roster's column for the marks, or a new one")
     grade.add_argument("--gradescope", type=Path, metavar="FILE.zip", help="only write an autograder to this new file")

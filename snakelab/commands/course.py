@@ -6,9 +6,10 @@ from pathlib import Path
 from snakekit.system.console import UserError, python_command, say
 from snakelab.checks.findings import note, report
 from snakelab.checks.process import run_apart
+from snakelab.course.answers import exercise_of
 from snakelab.course.catalogue import BLANKS, EXERCISES, PLAYER, examine, exercise_in
-from snakelab.course.hand_ins import files_in
-from snakelab.course.marking import SECONDS, Journal, exercise_of, mark_all
+from snakelab.course.entries import files_in
+from snakelab.course.marking import SECONDS, Journal, mark_all
 
 
 def run(flags: argparse.Namespace) -> int:

@@ -14,33 +14,44 @@ from snakeClass import Settings
 from snakekit.system.console import UserError
 from snakelab.checks.findings import Finding
 from snakelab.checks.process import progress, started
-from snakelab.course.catalogue import PLAYER, SOLVED, Exercise, examine, exercise_in
-from snakelab.course.hand_ins import File, HandIn, beside, lines_of, version_to_mark
+from snakelab.course.answers import answer_in, exercise_of, is_player
+from snakelab.course.blanks import is_untouched
+from snakelab.course.catalogue import SOLVED, Exercise, examine
+from snakelab.course.entries import File, beside
+from snakelab.course.hand_ins import HandIn
 
 SECONDS = 30  # of processor time for one exercise; the slowest right answers take 3
 _OURS = {"dqn", "snakeclass", "snakekit", "snakelab", "variants"}  # all are marked against our copy of these
+_MOST_STRAY_NAMES = 3  # more files than this are helpers, and no answer by a wrong name
 
 
 class Mark(NamedTuple):
+    """What one task has earned, and why."""
+
     status: str  # solved, not solved, not begun, missing or not marked
     reason: str
     remark: str = ""  # which of several versions
 
     @property
     def points(self) -> int | None:
+        """1 or 0, or None if it is not marked."""
         return None if self.status == "not marked" else int(self.status == "solved")
 
 
 class Row(NamedTuple):
+    """One hand-in's marks."""
+
     hand_in: HandIn
-    marks: dict[str, Mark]  # by the exercise's name
+    marks: dict[str, Mark]  # by the exercise's name, or "project"
 
     @property
     def score(self) -> int:
+        """The sum of what is marked."""
         return sum(mark.points or 0 for mark in self.marks.values())
 
     @property
     def is_marked(self) -> bool:
+        """Whether every task is, so that the sum can be given back."""
         return all(mark.points is not None for mark in self.marks.values())
 
     def cells(self) -> list[str]:
@@ -49,14 +60,24 @@ class Row(NamedTuple):
         return ["" if number is None else str(number) for number in numbers]
 
     def remarks(self) -> list[str]:
+        """What to tell the teacher. Exercises with the same cause share a line."""
         numbers = defaultdict(list)
-        for name, (status, reason, remark) in self.marks.items():
-            told = {"solved": "", "not solved": reason.partition("\n")[0], "not marked": f"not marked. {reason}"}
-            for cause in filter(None, [told.get(status, status), remark]):
+        for name, mark in self.marks.items():
+            for cause in filter(None, [_short_cause(mark), mark.remark]):
                 numbers[cause].append(name[:2].lstrip("0"))
         if "project" in self.marks:
             return list(numbers)
         return [f"Exercise {', '.join(found)}: {cause}" for cause, found in numbers.items()]
+
+
+def _short_cause(mark: Mark) -> str:
+    if mark.status == "solved":
+        return ""
+    if mark.status == "not solved":
+        return mark.reason.partition("\n")[0]
+    if mark.status == "not marked":
+        return f"not marked. {mark.reason}"
+    return mark.status
 
 
 class Journal(dict[str, list]):
@@ -69,28 +90,26 @@ class Journal(dict[str, list]):
                 self.update(json.loads(line))
 
     def add(self, key: str, result: Sequence) -> None:
+        """Keep a result, which must be fit for JSON. It is in the file when this returns."""
         self[key] = list(result)
         if self._file:
             with self._file.open("a") as file:
                 file.write(f"\n{json.dumps({key: result})}")
 
 
-def exercise_of(file: File) -> Exercise | None:
-    is_a_runs_copy = "/code/variant/" in str(file.path)
-    return exercise_in(file.path.name) if file.path.suffix.lower() in (".py", ".ipynb") and not is_a_runs_copy else None
-
-
 def copied(files: dict[PurePosixPath, File], folder: Path) -> str:
+    """Write the files into the folder. The digest returned changes with them, and with our own scripts."""
     digest = hashlib.sha256(Settings.fingerprint().encode())
     for path, file in files.items():
+        content = file.read()
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(content := file.read())
+        (folder / path).write_bytes(content)
         digest.update(str(path).encode() + content)
     return digest.hexdigest()
 
 
 def mark_all(files: list[File], exercises: Sequence[Exercise], seconds: int, journal: Journal) -> list[Mark]:
-    helpers = [file for file in files if file.path.suffix.lower() == ".py" and not exercise_of(file)]
+    """One student's mark for each of these exercises. This runs their code, in a copy."""
     marks = {}
     waiting = {}  # each exercise's copy, and its key
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
@@ -99,35 +118,36 @@ def mark_all(files: list[File], exercises: Sequence[Exercise], seconds: int, jou
             try:
                 marks[exercise], file = _found(exercise, files)
                 if file:
-                    near = beside(file, [file, *helpers]).items()
-                    code = {path: each for path, each in near if Path(path.parts[0]).stem.lower() not in _OURS}
-                    waiting[exercise] = folder / file.path.name, f"{copied(code, folder)} {seconds}"
+                    digest = copied(_with_helpers(file, files), folder)
+                    waiting[exercise] = folder / file.path.name, f"{digest} {seconds}"
             except (UserError, OSError) as trouble:
                 marks[exercise] = Mark("not marked", str(trouble))
         results = _examined(waiting, seconds, journal)
-    return [Mark(*results.get(one, marks[one][:2]))._replace(remark=marks[one].remark) for one in exercises]
+    for exercise, (status, reason) in results.items():
+        marks[exercise] = Mark(status, reason, marks[exercise].remark)
+    return [marks[exercise] for exercise in exercises]
 
 
 def _found(exercise: Exercise, files: list[File]) -> tuple[Mark, File | None]:
-    versions = [file for file in files if exercise_of(file) is exercise]
-    if not versions:
-        raise_if_unreadable(files, any(map(exercise_of, files)), "an exercise")
-        others = ", ".join(file.path.name for file in files if file.path.suffix == ".py" and not exercise_of(file))
-        remark = f"Perhaps it has another name: {others}." if 0 < len(others) < 80 and others != PLAYER.name else ""
+    """The mark if no code has to run for it. Or else the file to run, and a mark that holds only the remark."""
+    answer = answer_in(files, exercise.blank)
+    if answer is None:
+        strays = [file.path.name for file in _helpers_in(files) if not is_player(file)]
+        remark = f"Perhaps it has another name: {', '.join(strays)}." if 0 < len(strays) <= _MOST_STRAY_NAMES else ""
         return Mark("missing", f"There is no {exercise.blank.name}.", remark), None
-    file, remark = version_to_mark(versions, exercise.blank)
-    if lines_of(file.read()) == lines_of(exercise.blank.read_bytes()):
-        return Mark("not begun", "The file is as it was handed out."), None
-    return Mark("not marked", "", remark), file
+    if is_untouched(answer.file, exercise.blank):
+        return Mark("not begun", "Its code is as it was handed out.", answer.remark), None
+    return Mark("not marked", "", answer.remark), answer.file
 
 
-def raise_if_unreadable(files: list[File], has_answers: bool, wanted: str) -> None:
-    """What is missing may be in a file that we cannot open, or know by no name."""
-    for file in files:
-        if file.trouble:
-            raise UserError(file.trouble)
-    if files and not has_answers:
-        raise UserError(f"No file is named as {wanted}: {', '.join(file.path.name for file in files[:5])}.")
+def _helpers_in(files: list[File]) -> list[File]:
+    return [file for file in files if file.path.suffix.lower() == ".py" and not exercise_of(file)]
+
+
+def _with_helpers(answer: File, files: list[File]) -> dict[PurePosixPath, File]:
+    """The answer and the code that it may import, without the student's copy of the project."""
+    near = beside(answer, [answer, *_helpers_in(files)])
+    return {path: file for path, file in near.items() if Path(path.parts[0]).stem.lower() not in _OURS}
 
 
 def _examined(waiting: dict[Exercise, tuple[Path, str]], seconds: int, journal: Journal) -> dict[Exercise, Sequence]:

@@ -1,7 +1,6 @@
 """The final project: each player.py plays the same games. The games stay here; the player has its own process."""
 
 import os
-import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -16,9 +15,11 @@ from snakekit.agent.game_copies import private_copy
 from snakekit.system.console import UserError, say_aside
 from snakelab.checks.findings import Finding
 from snakelab.checks.process import count_only, error_for, progress, received, started
+from snakelab.course.answers import answer_in
 from snakelab.course.catalogue import PLAYER
-from snakelab.course.hand_ins import File, HandIn, beside, version_to_mark
-from snakelab.course.marking import SECONDS, Journal, Mark, Row, copied, exercise_of, raise_if_unreadable
+from snakelab.course.entries import beside
+from snakelab.course.hand_ins import HandIn
+from snakelab.course.marking import SECONDS, Journal, Mark, Row, copied
 from snakelab.players.choosing import load_agent
 from snakelab.players.files import FilePlayer
 from snakelab.players.intervals import mean_of, paired_lead
@@ -49,10 +50,9 @@ class Contest:
 
     def row_of(self, hand_in: HandIn) -> Row:
         try:
-            if not (versions := _outermost(list(filter(is_player, hand_in.files)))):
-                raise_if_unreadable(hand_in.files, any(map(exercise_of, hand_in.files)), PLAYER.name)
+            if not (answer := answer_in(hand_in.files, PLAYER)):
                 return Row(hand_in, {"project": Mark("missing", f"There is no {PLAYER.name}.")})
-            file, remark = version_to_mark(versions, PLAYER)
+            file, remark = answer
             with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
                 key = copied(beside(file, hand_in.files), folder := Path(temporary).resolve())
                 played = self._play(partial(_play_file, folder / file.path.name, self._seconds), key)
@@ -108,16 +108,6 @@ class Contest:
 
     def _scores(self, name: str) -> list[int]:
         return [score for score, _, _ in self._played[name]]
-
-
-def is_player(file: File) -> bool:
-    return bool(re.fullmatch(r"player( ?\(\d+\))?\.(py|ipynb)", file.path.name.lower()))
-
-
-def _outermost(files: list[File]) -> list[File]:
-    """One in a folder below another is its helper."""
-    folders = {(file.attempt, file.path.parent) for file in files}
-    return [file for file in files if folders.isdisjoint((file.attempt, above) for above in file.path.parent.parents)]
 
 
 def _play_baseline(name: str, games: list[Game]) -> Iterator[Played]:

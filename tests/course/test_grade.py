@@ -211,7 +211,7 @@ def test_which_version_is_marked_is_said(files, newer, score, words, capsys, mon
     zipfile.ZipFile(zipped("one.zip", files)).extractall("one")
     if newer:
         os.utime(Path("one", newer), (2e9, 2e9))
-    test = graded(capsys, "one")["one"]["tests"][1]
+    test = graded(capsys, "one", "--as", "student")["one"]["tests"][1]
     assert (test["score"], test["marked"], words in test["output"]) == (score or 0, score is not None, True)
 
 

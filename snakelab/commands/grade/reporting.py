@@ -18,10 +18,12 @@ from snakelab.reports.tables import as_text, console_table
 Figures = dict[str, float]  # a player's places and mean; empty for the exercises
 
 
-def report(rows: list[Row], contest: Contest | None, roster: Roster | None, flags: argparse.Namespace) -> None:
+def report(
+    rows: list[Row], left_over: list[Path], contest: Contest | None, roster: Roster | None, flags: argparse.Namespace
+) -> None:
     """Save the marks, and then show them. With --json, nothing but the JSON goes to standard output."""
     figures = [contest.figures(row.hand_in.name) if contest else {} for row in rows]
-    notes = []
+    notes = left_over_notes(left_over)
     if roster:
         notes += _fill_roster(roster, rows, flags.out)
     elif flags.out:
@@ -37,6 +39,11 @@ def report(rows: list[Row], contest: Contest | None, roster: Roster | None, flag
         say(f"\n{contest.table(rows) if contest else _exercise_table(rows)}")
     for line in notes:
         (say_aside if flags.json else say)(line)
+
+
+def left_over_notes(left_over: list[Path]) -> list[str]:
+    """A line for each entry that is in no student's row."""
+    return [f"Left over, in nobody's row: {path}" for path in left_over]
 
 
 def _fill_roster(roster: Roster, rows: list[Row], out: Path | None) -> list[str]:

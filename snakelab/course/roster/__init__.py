@@ -56,6 +56,10 @@ class Roster:
         for line in table.body:
             table.sheet.write(line, self._column.place, "")
 
+    def matches(self) -> list[list[str]]:
+        """For each hand-in, the students who would get its mark, each with their line of the file."""
+        return [list(map(str, students)) for students in self._owners]
+
     def unmatched(self) -> list[str]:
         """Lines that name whoever is only on the roster, or only among the hand-ins."""
         matched = {student.line.number for students in self._owners for student in students}
