@@ -124,6 +124,16 @@ def test_usernames_match_in_another_letter_case_and_without_their_zeros():
     assert cells(filled(BLACKBOARD, hand_ins), -1) == ["8", "2"]
 
 
+def test_an_id_that_was_saved_as_a_decimal_matches():
+    assert cells(filled(CANVAS.replace("4711", "4711.0"), [ADA], "Snake course"), -1)[2:] == ["20", ""]
+
+
+@pytest.mark.parametrize("title", ["Identifier", "Tunniste"])
+def test_a_note_below_the_header_makes_no_student_the_header(title):
+    text = MOODLE.replace("Identifier", title).replace("Maximum Grade\n", "Maximum Grade\n,,,(points),\n")
+    assert cells(filled(text, [ADA, BOB]), 3) == ["(points)", "10", "2.5"]
+
+
 def test_a_folder_is_matched_by_name_or_by_id():
     assert cells(filled(BLACKBOARD, [HandIn("bob_stone", []), HandIn("abyron", [])]), -1) == ["2", "8"]
 
@@ -146,6 +156,11 @@ def test_a_groups_number_is_no_participants(title, teams):
 
 def test_a_group_that_the_worksheet_lacks_gets_no_row():
     assert cells(filled(GROUPS, [TEAMS[0], HandIn("Team Z", [], "4")]), 4) == ["", "10", "10", ""]
+
+
+def test_a_group_may_be_called_after_a_member():
+    text = GROUPS.replace("Group", "Ryhmä").replace("Team B", "Ada Byron")
+    assert cells(filled(text, [HandIn("Team A", [], "2"), HandIn("Ada Byron", [], "9")]), 4) == ["2.5", "10", "10", ""]
 
 
 def test_a_column_of_partners_holds_no_groups():

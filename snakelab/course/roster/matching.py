@@ -51,13 +51,14 @@ def _has_name(student: Student, hand_in: HandIn) -> bool:
 
 
 def _with_id(table: Table, wanted: str) -> list[Student]:
-    """Letter case counts only where it has to, and so do the zeros in front that a spreadsheet drops."""
+    """Letter case counts only where it has to, and so do the zeros that a spreadsheet drops or adds: 042, 42.0."""
     exact = [student for student in table.students if wanted in (student.id, student.id_cell)]
     return exact or [student for student in table.students if _loose(student.id) == _loose(wanted)]
 
 
 def _loose(student_id: str) -> str:
-    return student_id.lstrip("0") if student_id.isdigit() else folded(student_id)
+    number = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", student_id)
+    return number[1] if number else folded(student_id)
 
 
 def _author(table: Table, hand_in: HandIn) -> list[Student]:
@@ -92,13 +93,19 @@ def _group_column(table: Table, hand_ins: list[HandIn]) -> int | None:
     column = _column_with_most(table, titled, hand_ins)
     if column is not None or not table.is_moodle:
         return column
-    if any(_has_name(student, hand_in) for hand_in in hand_ins for student in table.students):
-        return None  # they are students, whose names may also stand in a column of partners
+    if _are_students(table, hand_ins):
+        return None  # whose names may also stand in a column of partners
     others = [column for column in range(len(table.titles)) if column not in (table.id_column, *table.name_columns)]
     column = _column_with_most(table, others, hand_ins)
     if column is not None:
         _refuse_namesakes_as_group(table, column, hand_ins)
     return column
+
+
+def _are_students(table: Table, hand_ins: list[HandIn]) -> bool:
+    """One name with its own id proves it. A name alone does not, since a group may be called after a member."""
+    named = [hand_in for hand_in in hand_ins if any(_has_name(student, hand_in) for student in table.students)]
+    return 2 * len(named) > len(hand_ins) or any(_named_author(table, hand_in) for hand_in in named)
 
 
 def _column_with_most(table: Table, columns: list[int], hand_ins: list[HandIn]) -> int | None:
@@ -149,7 +156,7 @@ def _members(table: Table, column: int, hand_in: HandIn) -> list[Student]:
 def _refuse_anonymous_ids(table: Table, hand_ins: list[HandIn]) -> None:
     """Canvas may make up ids that no gradebook has. One of those that happens to be a student's is not theirs."""
     anonymous = [hand_in for hand_in in hand_ins if hand_in.id and _plain_name(hand_in) == _ANONYMOUS]
-    if not {hand_in.id for hand_in in anonymous} <= {student.id for student in table.students}:
+    if not all(_with_id(table, hand_in.id) for hand_in in anonymous):
         raise UserError(
             f"The download is anonymous, and {table.path} lacks its ids. Leave out --roster, and enter the marks by "
             "those ids. Or turn anonymous grading off in Canvas, and download the hand-ins again."

@@ -4,7 +4,6 @@ The platforms translate their titles. So where no English title tells, the shape
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -79,7 +78,7 @@ def _table_in(sheet: Sheet, path: Path) -> Table | None:
     for place, header in enumerate(lines[:_MOST_TITLE_LINES]):
         titles = [folded(title) for title in header.cells]
         body = [line for line in lines[place + 1 :] if line.cells != header.cells]
-        if not body or sum(map(bool, titles)) < 2:
+        if not body or _count_filled(titles) < 2:
             continue
         participants = _participant_column(titles, body)
         is_moodle = participants is not None
@@ -94,23 +93,26 @@ def _table_in(sheet: Sheet, path: Path) -> Table | None:
 
 
 def _participant_column(titles: list[str], body: list[Line]) -> int | None:
-    """The column of a Moodle worksheet's identifiers, if this is one."""
+    """The column of a Moodle worksheet's identifiers, if this is one. In any language it is the first with text."""
     columns = [column for column, title in enumerate(titles) if title in ("identifier", "id")]
-    first_text = next((column for column, cell in enumerate(body[0].cells) if cell and not cell.isdigit()), 0)
+    middle = body[len(body) // 2]  # a student's row, whatever notes stand above and below
+    first_text = next((column for column, cell in enumerate(middle.cells) if cell and not cell.isdigit()), 0)
     is_gradebook = "id" in titles or any(map(BLACKBOARD_TITLE.fullmatch, titles))
     if not is_gradebook and first_text < len(titles) and titles[first_text] not in ("username", *_NAME_TITLES):
         columns.append(first_text)
-    for column in columns:
-        first = _PARTICIPANT.fullmatch(body[0].cell(column))
-        if first and first["word"] == _participant_word(body, column):
-            return column
-    return None
+    return next((column for column in columns if _heads_participants(titles, body, column)), None)
 
 
-def _participant_word(body: list[Line], column: int) -> str:
-    """What stands before the number in most rows."""
-    words = Counter(found["word"] for line in body if (found := _PARTICIPANT.fullmatch(line.cell(column))))
-    return max(words, key=words.__getitem__)
+def _heads_participants(titles: list[str], body: list[Line], column: int) -> bool:
+    """Whether most rows have a participant there, and these titles are the fullest row above the first of them."""
+    places = [place for place, line in enumerate(body) if _PARTICIPANT.fullmatch(line.cell(column))]
+    if 2 * len(places) < len(body) or _PARTICIPANT.fullmatch(titles[column]):
+        return False
+    return all(_count_filled(line.cells) <= _count_filled(titles) for line in body[: places[0]])
+
+
+def _count_filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
 
 
 def _gradebook_id_column(titles: list[str], body: list[Line]) -> int | None:
