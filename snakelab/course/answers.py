@@ -127,7 +127,7 @@ def version_to_mark(versions: list[File], blank: Path) -> Answer:
         raise UserError(f"{file.path} is a notebook. Ask for the .py file.")
     if any(b"\0" in line for line in lines):
         raise UserError(f"{file.path} is saved as UTF-16, which Python cannot run. Save it as UTF-8.")
-    count = _count_different(edited)
+    count = _count_different(edited) if len(edited) > 1 else 1
     if count == 1:
         return Answer(file, "")
     which = "the one with the exercise's own name" if _won_by_name(file, edited) else "the latest"

@@ -31,6 +31,7 @@ _LARGEST_BLANK = 100_000  # bytes; ten times the longest, so that no huge file i
 _PARSING = threading.Lock()  # warnings' filters belong to the whole process
 
 
+@functools.lru_cache  # each read of a file in a large download opens that again
 def is_untouched(file: File, blank: Path) -> bool:
     """Whether its code is that of the blank, today or earlier. This runs nothing."""
     try:
