@@ -69,7 +69,7 @@ def name_on(entry: Entry) -> str:
 
 def possible_students(level: list[Entry]) -> dict[str, list[File]]:
     """The files by name, if these entries were a class."""
-    students = defaultdict(list)
+    students: dict[str, list[File]] = defaultdict(list)
     for entry in level:
         name = entry.title if entry.is_folder else name_on(entry)
         if name and name not in _NO_STUDENTS:
