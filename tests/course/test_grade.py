@@ -188,7 +188,8 @@ def test_a_roster_comes_back_with_only_the_marks_filled_in(layout, roster, flags
 
 def test_an_unclear_column_is_asked_for_before_any_work(refused):
     Path("roster.csv").write_text(CANVAS)
-    assert "--column: Essay (11); Snake" in refused(cli.main, "grade", folder("a", {"x": ""}), "--roster", "roster.csv")
+    question = refused(cli.main, "grade", folder("Cy", {"x": ""}), "--roster", "roster.csv")
+    assert "--column: Essay (11); Snake" in question
 
 
 @pytest.mark.parametrize(
@@ -210,7 +211,7 @@ def test_which_version_is_marked_is_said(files, newer, score, words, capsys, mon
     zipfile.ZipFile(zipped("one.zip", files)).extractall("one")
     if newer:
         os.utime(Path("one", newer), (2e9, 2e9))
-    test = graded(capsys, "one")["one"]["tests"][1]
+    test = graded(capsys, "one", "--as", "student")["one"]["tests"][1]
     assert (test["score"], test["marked"], words in test["output"]) == (score or 0, score is not None, True)
 
 
