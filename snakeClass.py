@@ -3,6 +3,7 @@
 DQN.py has the agent. docs/learning.md lists what the two take from `kit`.
 """
 
+import copy
 import itertools
 import math
 import random
@@ -211,6 +212,23 @@ class Game:
                 self.width += 1
             if self.height < self.grow_limit:
                 self.height += 1
+
+    def __deepcopy__(self, memo: dict[int, object]) -> "Game":
+        """Only saves time, for a player that looks ahead with `copy.deepcopy(game)`. The rules do not need it."""
+        for thing in vars(self).values():  # such as the snake and the food
+            for part in getattr(thing, "__dict__", {}).values():
+                if _holds_only_numbers(part):
+                    memo.setdefault(id(part), copy.copy(part))  # `memo` has the copies that are already made
+        game = memo[id(self)] = copy.copy(self)
+        game.__dict__ = copy.deepcopy(vars(game), memo)
+        return game
+
+
+def _holds_only_numbers(part: object) -> bool:
+    """Whether it is a random generator or some cells. A number never changes, so it need not be copied."""
+    if isinstance(part, list | set) and set(map(type, part)) == {tuple}:
+        return set(map(type, itertools.chain(*part))) == {int}
+    return type(part) is random.Random
 
 
 # The board's colours: red, green and blue, each from 0 to 255. A name such as "blue" works too. They have no flags.

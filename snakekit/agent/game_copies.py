@@ -28,6 +28,55 @@ def private_copy(game: T) -> T:
     return _copy(game, _CONTAINERS + _GENERATORS)
 
 
+def generators_in(game: object) -> list[object]:
+    """The random generators of the game and of its objects, such as the food."""
+    owners = [game, *filter(_is_own_object, vars(game).values())]
+    return [part for owner in owners for part in vars(owner).values() if isinstance(part, _GENERATORS)]
+
+
+class Mirror:
+    """A private copy that moves on in place. So do its parts, for whoever keeps the snake, its body or the food.
+
+    What others do to the copy is undone by the next `follow`, except that the attributes which they add stay.
+    """
+
+    def __init__(self, original: Any, depth: int = 2) -> None:
+        self.copy = copy.copy(original)
+        self._depth = depth
+        self._parts: dict[str, Any] = {}  # as we last set them: others may have replaced them in the copy
+        self.follow(original)
+
+    def follow(self, original: Any) -> None:
+        """Make the copy like the original again. Its random generators stay its own."""
+        attributes = vars(self.copy)
+        for name in self._parts.keys() - vars(original).keys():
+            del self._parts[name]
+            attributes.pop(name, None)
+        for name, part in vars(original).items():
+            ours = part if type(part) in _UNCHANGEABLE else self._made_like(part, self._parts.get(name))
+            self._parts[name] = ours
+            attributes[name] = ours.copy if type(ours) is Mirror else ours
+
+    def _made_like(self, part: Any, ours: Any) -> Any:
+        """Our version of a part of the original. It is `ours`, brought up to date, where that can be done."""
+        if type(ours) is Mirror and type(ours.copy) is type(part):
+            ours.follow(part)
+            return ours
+        if isinstance(part, _GENERATORS):
+            return ours or _another_generator(part)
+        if self._depth > 1 and _is_own_object(part):
+            return Mirror(part, self._depth - 1)
+        fresh = _copy(part, _CONTAINERS + _GENERATORS, self._depth - 1)
+        if type(ours) is not type(fresh) or not isinstance(fresh, list | deque | set | dict):
+            return fresh
+        ours.clear()
+        if isinstance(fresh, set | dict):
+            ours.update(fresh)
+        else:
+            ours.extend(fresh)
+        return ours
+
+
 def _copy(thing: Any, kinds: tuple[type, ...], depth: int = 2) -> Any:
     """A copy of the game and of its objects, such as the snake and a list of foods, with their parts of these kinds."""
     if type(thing) is list and thing and _is_own_object(thing[0]):

@@ -6,12 +6,13 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 
-from snakeClass import Game
+from snakeClass import Game, Settings
 from snakekit import ACTIONS, BaseAgent
-from snakekit.agent.game_copies import private_copy
+from snakekit.agent.game_copies import Mirror
 from snakekit.display.screen import has_screen
 from snakekit.settings.checked import flag_of
 from snakekit.system.console import UserError, python_command
@@ -25,8 +26,16 @@ _LONGEST_CAUSE = 300  # characters of the player's own error that a message show
 _LONGEST_ANSWER = 80  # and of a wrong answer
 
 
+def is_player_file(name: str | Path) -> bool:
+    """Whether an agent's name stands for code, and not for a saved agent or a baseline."""
+    return str(name).lower().endswith(".py")
+
+
 class FilePlayer(Agent):
-    """Runs the file once, and then asks it for each move. It sees only copies of the game, so it cannot change one."""
+    """Runs the file once, and then asks it for each move.
+
+    The file sees one copy of each game, which moves on as the real one does. So it can keep that, but change no game.
+    """
 
     estimates_return = False  # we do not know its rewards
     seconds_used = 0.0  # of processor time, by its own code
@@ -39,7 +48,9 @@ class FilePlayer(Agent):
             raise UserError(f"There is no file {name}. Check the name and the working directory.")
         self._folder = path.parent
         self._helpers = OwnModules(own_files(path, {path.parent: ""}), [path.parent])
-        self._stored: dict[str, object] = {}  # what it has stored on its game
+        self._main = _Main(path)
+        self._mirror: Mirror | None = None  # of the game that it plays
+        self._last_played: Game | None = None
         with self._at_home():
             self._module = run_file(path)
         self._check_has_act()
@@ -56,7 +67,9 @@ class FilePlayer(Agent):
     def act(self, game: Game) -> int:
         """The file's move. If its `act` fails or gives no move, a UserError says where, and how to see it again."""
         if not game.steps:
-            self._start(game)
+            self._end_last_game()
+            _seed_chance(game)
+        self._last_played = game
         answer = self._ask("act", game)
         numbers = _numbers_in(answer)
         if len(numbers) == 1 and isinstance(numbers[0], int) and numbers[0] in ACTIONS:
@@ -74,29 +87,29 @@ class FilePlayer(Agent):
             raise self._wrong_answer("q_values", answer, "three numbers", game)
         return state, numbers
 
-    def _start(self, game: Game) -> None:
-        """Forget the last game. A numbered game seeds the player's chance, so that it can be played again alone."""
-        self._stored = {}
-        number = vars(game).get(NUMBER)
-        if number:
-            random.seed(number)
-            np.random.seed(number)
+    def _end_last_game(self) -> None:
+        """A file that has kept its last game finds it ended, even if that game was broken off."""
+        if self._mirror and self._last_played:
+            self._mirror.follow(self._last_played)
+            self._mirror.copy.ending = self._last_played.ending or "stopped"
+        self._mirror = None
 
     def _ask(self, function: str, game: Game) -> object:
-        """Call one of the file's functions on a copy of the game. What it adds to the copy is there next time."""
-        copy = private_copy(game)
-        vars(copy).update(self._stored)
+        """Call one of the file's functions on its copy of the game."""
+        if self._mirror:
+            self._mirror.follow(game)
+        else:
+            self._mirror = Mirror(game)
         try:
             with self._at_home():
                 start = time.process_time()
-                answer = getattr(self._module, function)(copy)
+                answer = getattr(self._module, function)(self._mirror.copy)
                 self.seconds_used += time.process_time() - start
         except MemoryError:
             raise
         except (Exception, SystemExit) as error:
             cause = " ".join(f"{type(error).__name__}: {error}".split())
             raise self._failure(f"failed in play{where(error)}: {cause[:_LONGEST_CAUSE]}", game) from None
-        self._stored = {key: value for key, value in vars(copy).items() if key not in vars(game)}
         return answer
 
     def _wrong_answer(self, function: str, answer: object, wanted: str, game: Game) -> UserError:
@@ -109,27 +122,73 @@ class FilePlayer(Agent):
         which_game = f"game {number}" if number else "a game"
         text = f"{self._name} {what}. That was move {game.steps + 1} of {which_game}."
         if number and "game_settings" in vars(self):  # only if a command has set them is the seed known
-            text += f" To replay it: {self._replay_command(number)}"
+            text += f" {how_to_replay(self._name, self.game_settings, number)}"
         return UserError(text)
-
-    def _replay_command(self, number: int) -> str:
-        """The command that plays the game of this number again: in the window, if there is a screen."""
-        settings = self.game_settings
-        flags: list[object] = ["--seed", settings.seed]
-        for name in settings.unlike_constants():
-            if name in BOARD:
-                flags += [flag_of(name), getattr(settings, name)]
-        if settings.own_game:
-            flags += ["--variant", settings.variant]
-        if has_screen():
-            return python_command("-m", "snakelab", "watch", self._name, "--from-game", number, *flags)
-        return python_command("-m", "snakelab", "evaluate", self._name, "--games", number, *flags)
 
     @contextlib.contextmanager
     def _at_home(self) -> Iterator[None]:
-        """While its code runs, it finds the files and modules beside it, and what it prints stays out of --json."""
-        with self._helpers.in_place(), contextlib.chdir(self._folder), contextlib.redirect_stdout(sys.stderr):
-            yield
+        """While its code runs, it finds the files, modules and classes beside it. Its prints stay out of --json."""
+        main = sys.modules["__main__"]
+        sys.modules["__main__"] = self._main
+        try:
+            with self._helpers.in_place(), contextlib.chdir(self._folder), contextlib.redirect_stdout(sys.stderr):
+                yield
+        finally:
+            sys.modules["__main__"] = main
+
+
+class _Main(ModuleType):
+    """Stands for `__main__`, where a pickle looks for the classes of the script that wrote it.
+
+    That script was the player's file, or a helper beside it.
+    """
+
+    def __init__(self, player: Path) -> None:
+        super().__init__("__main__")
+        self._player = player
+
+    def __getattr__(self, name: str) -> object:
+        if not name.startswith("__"):
+            for module in self._own_modules():
+                if name in vars(module):
+                    return vars(module)[name]
+        raise AttributeError(name)
+
+    def __repr__(self) -> str:
+        """Pickle's message ends with this: "Can't get attribute 'Brain' on ..."."""
+        return f"{self._player.name}, though a pickle needs it. Define it in that file, or import it there"
+
+    def _own_modules(self) -> list[ModuleType]:
+        """The player's file as it was last loaded, and then the other modules from its folder."""
+        files = {module: Path(getattr(module, "__file__", None) or "") for module in _loaded_modules()}
+        players = [module for module, file in files.items() if file == self._player]
+        helpers = [module for module, file in files.items() if file.parent == self._player.parent]
+        return [*reversed(players), *helpers]
+
+
+def _loaded_modules() -> list[ModuleType]:
+    """Without the lazy stand-ins of some libraries, which load when they are looked at."""
+    return [module for module in list(sys.modules.values()) if type(module) is ModuleType]
+
+
+def how_to_replay(name: str | Path, settings: Settings, number: int) -> str:
+    """A sentence with the command that plays the game of this number again: in the window, if there is a screen."""
+    flags: list[object] = ["--seed", settings.seed]
+    for setting in settings.unlike_constants():
+        if setting in BOARD:
+            flags += [flag_of(setting), getattr(settings, setting)]
+    if settings.own_game:
+        flags += ["--variant", settings.variant]
+    words = ["watch", name, "--from-game"] if has_screen() else ["evaluate", name, "--games"]
+    return f"To replay it: {python_command('-m', 'snakelab', *words, number, *flags)}"
+
+
+def _seed_chance(game: Game) -> None:
+    """A numbered game seeds the player's random numbers, so that it can be played again alone."""
+    number = vars(game).get(NUMBER)
+    if number:
+        random.seed(number)
+        np.random.seed(number)
 
 
 def _numbers_in(answer: object) -> list[float]:
