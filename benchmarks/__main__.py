@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from benchmarks.class_of_30 import measure_class
 from snakeClass import Settings, new_agent, train
 from snakekit import keras
 from snakelab.reports.tables import markdown_table
@@ -106,6 +107,7 @@ def measure_champion() -> list[list[str]]:
 
 
 PARTS = {"updates": measure_updates, "run": measure_run, "study": measure_study, "champion": measure_champion}
+PARTS["class"] = measure_class
 
 if __name__ == "__main__":
     names = sys.argv[1:] or list(PARTS)

@@ -5,7 +5,7 @@ Task: improve `act`. It may be a rule, a search, or a network that you have trai
     python -m snakelab evaluate course/player.py greedy
 
 Mean scores to beat, on 20x20: about 41 (`greedy`), 65 (`best-11-bits`), 120 (`features`), 399 (`champion`).
-In marking, a game has 2 seconds of processor time.
+In marking, it plays 100 games, or fewer if they are long. `evaluate` says if it is too slow for that.
 
 To hand in an agent that snakeClass.py has trained, copy its run folder beside this file, and end this file with:
     from snakelab.agents import load_agent

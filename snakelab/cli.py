@@ -17,6 +17,7 @@ from snakekit.system.console import Parser, say
 with contextlib.redirect_stdout(sys.stderr):  # a print at the top of the user's script must not spoil --json
     from snakeClass import Settings
 from snakelab.champion.settings import ChampionSettings
+from snakelab.players.names import RULES, TRAINED
 from snakelab.studies.designs import MOST_SEEDS, NEVER_VARIED, SEARCHED, STUDIES
 from snakelab.studies.sweep import varied_variants
 
@@ -140,7 +141,7 @@ def _add_playing_commands(command: Callable[..., Parser]) -> None:
 
     evaluate = command("evaluate", "measure agents on the same games", _BOARD)
     evaluate.add_argument("agents", nargs="+", metavar="AGENT", help=_AGENT)
-    evaluate.add_argument("--games", default=100, metavar="N", help="games for each agent [100]")
+    evaluate.add_argument("--games", default=argparse.SUPPRESS, metavar="N", help="[100; a .py file: as in grade]")
     evaluate.add_argument("--seed", default=0, metavar="S", help="decides where the food lands [0]")
     evaluate.add_argument("--json", action="store_true", help="print an object, or a list for several agents")
 
@@ -194,12 +195,12 @@ def _add_course_commands(command: Callable[..., Parser]) -> None:
     grade.add_argument("--one-student", action="store_true", help=argparse.SUPPRESS)
     grade.add_argument("--json", action="store_true", help="print a list, with an entry for each student")
     grade.add_argument("--out", type=Path, metavar="FILE.csv", help="also write the table to this new file")
-    grade.add_argument("--seconds", **_number(1, 3600, None, "processor time for one exercise [30] or one game [2]"))
+    grade.add_argument("--seconds", **_number(1, 3600, None, "processor time for an exercise [30] or a game [any]"))
     what = grade.add_mutually_exclusive_group()
     what.add_argument("--exercises", default="1-10", metavar="A-B", help="such as 1-6, 1-12 or 1-3,7 [1-10]")
     what.add_argument("--project", action="store_true", help="play each player.py, and rank the class")
-    grade.add_argument("--pass-mean", **_number(0, 40_000, None, "the mean score that passes [greedy's]", whole=False))
-    grade.add_argument("--games", **_number(2, 10_000, 100, "of the project"))
+    grade.add_argument("--pass-mean", type=_pass_mean, metavar="N", help="a score, or a shipped agent's name [greedy]")
+    grade.add_argument("--games", **_number(2, 10_000, None, "of the project [100, or fewer if they are long]"))
     grade.add_argument("--seed", **_number(0, 2**32 - 1, None, "decides the project's games [a new one]"))
 
     verify = command("verify", "train a run again, and compare its scores and its agent")
@@ -242,6 +243,17 @@ def _number(low: int, high: int, default: int | None, text: str, whole: bool = T
             raise argparse.ArgumentTypeError(f"is {value!r}, but must be {limits.wanted}") from None
 
     return {"type": read, "default": default, "metavar": "N", "help": f"{text} [{default}]" if default else text}
+
+
+def _pass_mean(value: str) -> float | str:
+    """A mean score, or the name of an agent that comes with the project."""
+    names = (*RULES, *TRAINED)
+    if value in names:
+        return value
+    try:
+        return _number(0, 40_000, None, "", whole=False)["type"](value)
+    except argparse.ArgumentTypeError as refusal:
+        raise argparse.ArgumentTypeError(f"{refusal}, or one of {', '.join(names)}") from None
 
 
 def _examples(*commands: str) -> str:

@@ -173,7 +173,7 @@ def _new_process(one_thread: bool, stderr: IO[bytes] | None) -> subprocess.Popen
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=stderr,
-        env=os.environ | thread_counts,
+        env=os.environ | thread_counts | {"PYTHONHASHSEED": "0"},  # a set of strings then has the same order each time
         start_new_session=True,  # which Windows ignores
         creationflags=_CREATE_NEW_PROCESS_GROUP if sys.platform == "win32" else 0,
     )

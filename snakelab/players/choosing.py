@@ -15,7 +15,7 @@ from snakekit.user_code.probes import trial_of_game
 from snakekit.user_code.saved_agent import SavedAgent
 from snakekit.user_code.variants import shipped_names
 from snakelab.players.base import BOARD, Agent, GreedyAgent, RandomAgent
-from snakelab.players.files import FilePlayer
+from snakelab.players.files import FilePlayer, is_player_file
 from snakelab.players.trained import CodeAgent, load_trained, player_of
 
 # With --saved-code, a run's other settings are kept, but these start from their constants.
@@ -45,7 +45,7 @@ def load_agent(
         from snakelab.players.champions import LanesRule  # here, because it needs Numba
 
         return LanesRule(game or Game())
-    if str(agent).lower().endswith(".py"):
+    if is_player_file(agent):
         return FilePlayer(agent)
     saved = SavedAgent(agent)
     if saved.about.get("kind") == "champion":
@@ -158,7 +158,7 @@ def _flags_over(
 
 def _saved_agent(name: str) -> SavedAgent | None:
     """None for a baseline, a player's code, and a file that `player` will refuse."""
-    if name.lower().endswith(".py"):
+    if is_player_file(name):
         return None
     try:
         return SavedAgent(name)

@@ -22,6 +22,11 @@ class Outcome(NamedTuple):
     declared: Sequence[str] = ()  # the endings that its Game lists
 
 
+def outcome_of(game: Game) -> Outcome:
+    """How it has gone. The ending is empty while it has none."""
+    return Outcome(game.score, game.steps, game.ending or "", game.width * game.height, game.endings)
+
+
 def numbered_game(settings: Settings, number: int) -> Game:
     """The same game for `watch`, `record` and `evaluate`, and never one that training played."""
     game = settings.new_game(f"evaluate {settings.seed} {number}")
@@ -47,7 +52,7 @@ def play_games(agent: Agent, games: Iterable[Game]) -> list[Outcome]:
         for (place, game), action in zip(playing.items(), actions, strict=True):
             game.step(action)
             if game.ending:
-                outcomes[place] = Outcome(game.score, game.steps, game.ending, game.width * game.height, game.endings)
+                outcomes[place] = outcome_of(game)
         playing = {place: game for place, game in playing.items() if not game.ending}
         playing.update(itertools.islice(waiting, agent.games_at_once - len(playing)))
     return [outcomes[place] for place in sorted(outcomes)]

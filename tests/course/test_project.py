@@ -93,11 +93,11 @@ def test_a_player_is_asked_once_for_each_move_and_pays_only_for_its_own_time(cap
     slow_copies = f"""{GREEDY}
 import time
 from snakelab.players import files
-def slowly(game, copy=files.private_copy):
-    end = time.process_time() + 0.02 * (game.steps < 70)
+def slowly(mirror, game, follow=files.Mirror.follow):
+    end = time.process_time() + 0.02 * (getattr(game, 'steps', 70) < 70)
     while time.process_time() < end: pass
-    return copy(game)
-files.private_copy = slowly"""
+    follow(mirror, game)
+files.Mirror.follow = slowly"""
     marks = graded(capsys, *hand_in(first=first_only, slow=slow_copies), "--seconds", "1")
     assert [(entry["raised"], entry["overran"]) for entry in marks.values()] == [(0, 0)] * 2
 
@@ -124,7 +124,7 @@ def test_canvas_numbers_on_a_players_files_are_taken_off(capsys):
 def test_the_autograder_gives_every_student_the_same_games():
     assert cli.main(["grade", "--gradescope", "autograder.zip", "--project", "--pass-mean", "30"]) == 0
     script = zipfile.ZipFile("autograder.zip").read("run_autograder").decode()
-    assert re.search(r"--project --games 100 --seed \d+ --pass-mean 30", script)
+    assert re.search(r"--project --seed \d+ --pass-mean 30.0 >", script)
 
 
 def test_a_lead_must_be_larger_among_more_players():

@@ -23,7 +23,7 @@ def run(flags: argparse.Namespace) -> None:
     exercises = exercises_in(flags)
     journal = Journal(_JOURNAL)
     if flags.gradescope:
-        save_autograder(flags, journal)
+        save_autograder(flags)
         return
     found = _find_class(flags)
     hand_ins = found.hand_ins

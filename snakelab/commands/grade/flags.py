@@ -7,7 +7,6 @@ from pathlib import Path
 from snakekit.system.console import UserError
 from snakelab.course.catalogue import EXERCISES, Exercise
 from snakelab.course.marking import SECONDS
-from snakelab.course.project import SECONDS_FOR_A_GAME
 from snakelab.reports.paths import check_new_file, expand_wildcards
 
 
@@ -38,8 +37,8 @@ def paths_in(flags: argparse.Namespace) -> list[Path]:
 
 
 def seconds_in(flags: argparse.Namespace) -> int:
-    """The processor time for one exercise, or for one game of the project."""
-    return flags.seconds or (SECONDS_FOR_A_GAME if flags.project else SECONDS)
+    """The processor time for one exercise."""
+    return flags.seconds or SECONDS
 
 
 def exercises_in(flags: argparse.Namespace) -> list[Exercise]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from snakekit.storage.files import write_atomically
 from snakekit.system.console import say, say_aside
+from snakelab.course.gradescope import leaderboard_of
 from snakelab.course.marking import Mark, Row
 from snakelab.course.project import Contest
 from snakelab.course.roster import Roster
@@ -81,7 +82,7 @@ def _as_gradescope(row: Row, figures: Figures) -> dict[str, object]:
         **figures,
     }
     if figures:
-        entry["leaderboard"] = [{"name": "Mean score", "value": figures["mean"]}]
+        entry["leaderboard"] = leaderboard_of(figures)
     return entry
 
 
