@@ -1,6 +1,7 @@
 """Copies of a game, which may be of the user's own class: to keep a position, or to try things without harm."""
 
 import copy
+import pickle
 import random
 import sys
 from collections import deque
@@ -32,6 +33,11 @@ def generators_in(game: object) -> list[object]:
     """The random generators of the game and of its objects, such as the food."""
     owners = [game, *filter(_is_own_object, vars(game).values())]
     return [part for owner in owners for part in vars(owner).values() if isinstance(part, _GENERATORS)]
+
+
+def states_of(generators: list[object]) -> list[object]:
+    """Values that stay equal until a number is drawn. Python's own generator has a quicker way than a pickle."""
+    return [each.getstate() if isinstance(each, random.Random) else pickle.dumps(each) for each in generators]
 
 
 class Mirror:

@@ -5,7 +5,6 @@ One process plays all of a player's games in order, since a player may remember 
 
 import dataclasses
 import io
-import pickle
 import random
 import sys
 import time
@@ -16,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snakeClass import Game, Settings
-from snakekit.agent.game_copies import generators_in, private_copy
+from snakekit.agent.game_copies import generators_in, private_copy, states_of
 from snakekit.system import child
 from snakekit.system.console import Unbreakable, UserError
 from snakekit.user_code.source import PROJECT
@@ -223,7 +222,7 @@ def _moves_until_news(
     if not game.steps:
         player.seconds_used = 0
     generators = generators_in(game)
-    before = game.score, pickle.dumps(generators)
+    before = game.score, states_of(generators)
     actions: list[int] = []
     seconds = []
     while len(actions) < _MOST_MOVES_AT_ONCE:
@@ -234,7 +233,7 @@ def _moves_until_news(
         actions.append(player.act(game))
         seconds.append(time.perf_counter() - start)
         game.step(actions[-1])
-        if game.ending or (game.score, pickle.dumps(generators)) != before:
+        if game.ending or (game.score, states_of(generators)) != before:
             break
     return _Moves(actions, seconds)
 
