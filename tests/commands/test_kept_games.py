@@ -66,7 +66,7 @@ def test_a_deep_copy_goes_on_as_the_game_does_and_leaves_it_alone(kind):
     def positions(game):
         return [(game.player.body[:], set(game.player.cells), game.food.position) for _ in moves(game, greedy.act)]
 
-    greedy, game = load_agent("greedy"), kind(8, 8, seed=2)
+    greedy, game = load_agent("greedy"), kind(8, 8, seed=3)
     copied = copy.deepcopy(game)
     assert type(copied) is kind
     assert positions(copied) == positions(game)
