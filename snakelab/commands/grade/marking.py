@@ -4,7 +4,6 @@ import argparse
 import os
 import secrets
 from collections.abc import Iterable
-from multiprocessing.pool import ThreadPool
 
 from snakekit.system.console import command_line, say, say_aside
 from snakekit.system.threads import side_by_side
@@ -27,8 +26,7 @@ def mark_exercises(hand_ins: list[HandIn], exercises: list[Exercise], seconds: i
         marks = mark_all(hand_in.files, exercises, seconds, journal)
         return Row(hand_in, {exercise.name: mark for exercise, mark in zip(exercises, marks, strict=True)})
 
-    with ThreadPool(WORKERS) as pool:  # whose threads do not hold up the end after Ctrl-C
-        return _with_progress(pool.imap(row_of, hand_ins), len(hand_ins))
+    return _with_progress(side_by_side(row_of, hand_ins, WORKERS), len(hand_ins))
 
 
 def mark_project(hand_ins: list[HandIn], flags: argparse.Namespace, journal: Journal) -> tuple[list[Row], Contest]:
