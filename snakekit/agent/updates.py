@@ -66,7 +66,7 @@ def record_loss(agent: object, loss: object) -> None:
     if isinstance(loss, list) and loss:
         loss = loss[0]
     if isinstance(loss, float | int) or hasattr(loss, "dtype"):
-        mean = loss if type(loss) is float else float(np.asarray(loss).mean())
+        mean = float(loss if isinstance(loss, float) else np.asarray(loss).mean())  # a table records millions
         losses_of(agent).recorded.add(mean)
         check_finite(mean, agent)
 

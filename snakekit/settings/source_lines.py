@@ -1,8 +1,8 @@
 """What a script's text tells of its constants, beyond their values: how each was typed, and its comment."""
 
 import ast
-import io
-import tokenize
+import codecs
+import functools
 from typing import NamedTuple
 
 
@@ -22,18 +22,20 @@ def constant_in(statement: ast.stmt) -> str | None:
     return None
 
 
+@functools.lru_cache
 def constant_lines(script: bytes) -> dict[str, ConstantLine]:
     """Each constant that a script sets at its top level, by name, in the script's order."""
-    text = script.decode("utf-8-sig", errors="replace")  # Python lets a stray byte in a comment pass
-    tokens = tokenize.generate_tokens(io.StringIO(text, newline=None).readline)
-    comments = {token.start[0]: token.string for token in tokens if token.type == tokenize.COMMENT}
+    text_lines = script.removeprefix(codecs.BOM_UTF8).splitlines()
     lines = {}
     for statement in ast.parse(script).body:
         name = constant_in(statement)
         if name and isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
+            last_line = text_lines[(statement.end_lineno or statement.lineno) - 1]
+            code = last_line[: statement.end_col_offset].decode(errors="replace")
+            after_code = last_line[statement.end_col_offset :].decode(errors="replace")
             lines[name] = ConstantLine(
-                typed=ast.get_source_segment(text, statement.value) or "",
-                comment=comments.get(statement.lineno, "").lstrip("# "),
+                typed=code.rpartition("=")[2].strip(),
+                comment=after_code.partition("#")[2].strip(),
                 has_caret=any(isinstance(node, ast.BitXor) for node in ast.walk(statement.value)),
             )
     return lines
