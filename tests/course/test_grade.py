@@ -133,7 +133,7 @@ DOWNLOADS = {
 @pytest.mark.parametrize("layout", DOWNLOADS)
 @pytest.mark.parametrize("given", ["download.zip", "download", "download/*"])
 def test_a_platforms_download_gives_one_row_for_each_student(layout, given, capsys, monkeypatch):
-    monkeypatch.setattr(marking, "_examined", as_written)
+    monkeypatch.setattr(marking, "examined", as_written)
     zipfile.ZipFile(zipped("download.zip", DOWNLOADS[layout])).extractall("download")
     marks = graded(capsys, given)
     assert sorted((entry["score"], entry["marked"]) for entry in marks.values()) == [
@@ -172,7 +172,7 @@ Di,4799,A,1,
     ],
 )
 def test_a_roster_comes_back_with_only_the_marks_filled_in(layout, roster, flags, place, marks, capsys, monkeypatch):
-    monkeypatch.setattr(marking, "_examined", as_written)
+    monkeypatch.setattr(marking, "examined", as_written)
     Path("roster.csv").write_bytes(roster.replace("\n", "\r\n").encode("utf-8-sig"))
     zipped("all.zip", DOWNLOADS[layout])
     assert cli.main(["grade", "all.zip", "--roster", "roster.csv", "--out", "back.csv", *flags]) == 0
@@ -207,7 +207,7 @@ def test_an_unclear_column_is_asked_for_before_any_work(refused):
     ],
 )
 def test_which_version_is_marked_is_said(files, newer, score, words, capsys, monkeypatch):
-    monkeypatch.setattr(marking, "_examined", as_written)
+    monkeypatch.setattr(marking, "examined", as_written)
     zipfile.ZipFile(zipped("one.zip", files)).extractall("one")
     if newer:
         os.utime(Path("one", newer), (2e9, 2e9))
@@ -216,7 +216,7 @@ def test_which_version_is_marked_is_said(files, newer, score, words, capsys, mon
 
 
 def test_zip64_opens_and_a_folder_of_students_is_a_class(capsys, monkeypatch):
-    monkeypatch.setattr(marking, "_examined", as_written)
+    monkeypatch.setattr(marking, "examined", as_written)
     monkeypatch.setattr(zipfile, "ZIP_FILECOUNT_LIMIT", 1)
     zipped("class.zip", {f"class/{name}/02_reward.py": REWARD for name in "abc"})
     assert {name: entry["score"] for name, entry in graded(capsys, "class.zip").items()} == dict.fromkeys("abc", 1)
@@ -249,7 +249,7 @@ def test_the_autograder_runs_from_its_zip(monkeypatch):
 
 
 def test_exercises_chooses_what_is_marked(capsys, monkeypatch, refused):
-    monkeypatch.setattr(marking, "_examined", as_written)
+    monkeypatch.setattr(marking, "examined", as_written)
     folder("one", {"02_reward.py": REWARD, "04_q_table.py": TABLE})
     entries = [graded(capsys, "one", "--exercises", span)["one"] for span in ("1-3", "1-12", "4,7-8")]
     assert [(entry["score"], entry["max_score"]) for entry in entries] == [(1, 3), (2, 12), (1, 3)]
@@ -259,13 +259,13 @@ def test_exercises_chooses_what_is_marked(capsys, monkeypatch, refused):
 
 @pytest.mark.parametrize("date", ["2026_12_01", "20261201_1430_lab"])
 def test_a_date_in_a_name_merges_no_students(date, capsys, monkeypatch):
-    monkeypatch.setattr(marking, "_examined", as_written)
+    monkeypatch.setattr(marking, "examined", as_written)
     zips = [zipped(f"{name}_{date}.zip", {"02_reward.py": code}) for name, code in (("ann", REWARD), ("bob", WRONG))]
     assert [entry["score"] for entry in graded(capsys, *zips).values()] == [1, 0]
 
 
 def test_a_loose_answer_in_a_download_does_not_make_it_one_student(capsys, monkeypatch):
-    monkeypatch.setattr(marking, "_examined", as_written)
+    monkeypatch.setattr(marking, "examined", as_written)
     assert len(graded(capsys, zipped("all.zip", {**DOWNLOADS["moodle"], "02_reward.py": REWARD}))) == 4
 
 
