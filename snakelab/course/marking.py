@@ -3,13 +3,14 @@
 import contextlib
 import hashlib
 import json
+import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from snakeClass import Settings
-from snakekit.system.console import UserError
+from snakekit.system.console import UserError, say_aside
 from snakekit.system.scratch import scratch_folder
 from snakelab.course.answers import answer_in, exercise_of, is_player
 from snakelab.course.blanks import is_untouched
@@ -79,20 +80,50 @@ def _short_cause(mark: Mark) -> str:
 
 
 class Journal(dict[str, list]):
-    """Finished marks, by a digest of what was marked. With a file, they outlast a stop."""
+    """Finished marks, by a digest of what was marked. With a file, they outlast a stop. Threads may share it.
+
+    The file only saves time, so one that cannot be read, written or deleted is no error.
+    """
 
     def __init__(self, file: Path | None = None) -> None:
         self._file = file
-        for line in file.read_bytes().splitlines() if file and file.exists() else ():
-            with contextlib.suppress(ValueError):  # a kill may have cut it short
+        self._has_warned = False
+        self._writing = threading.Lock()  # on Windows, two appends at once can land in the same place
+        for line in _lines_in(file) if file else ():
+            with contextlib.suppress(ValueError, TypeError):  # a kill may have cut it short
                 self.update(json.loads(line))
 
     def add(self, key: str, result: Sequence) -> None:
         """Keep a result, which must be fit for JSON. It is in the file when this returns."""
         self[key] = list(result)
+        if not threading.main_thread().is_alive():
+            return  # after Ctrl-C, a thread may fail a student's copy because that is being removed
+        with self._writing:
+            self._append(f"\n{json.dumps({key: result})}")
+
+    def delete_file(self) -> None:
+        """So that the next command begins anew."""
         if self._file:
+            with contextlib.suppress(OSError):
+                self._file.unlink()
+
+    def _append(self, text: str) -> None:
+        if not self._file:
+            return
+        try:
             with self._file.open("a") as file:
-                file.write(f"\n{json.dumps({key: result})}")
+                file.write(text)
+        except OSError:
+            if not self._has_warned:
+                say_aside(f"Note: {self._file} cannot be written here, so a later command must do this work again.")
+            self._has_warned = True
+
+
+def _lines_in(file: Path) -> list[bytes]:
+    try:
+        return file.read_bytes().splitlines()
+    except OSError:
+        return []
 
 
 def copied(files: dict[PurePosixPath, File], folder: Path) -> str:

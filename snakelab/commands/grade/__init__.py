@@ -40,7 +40,7 @@ def run(flags: argparse.Namespace) -> None:
     else:
         rows, contest = mark_exercises(hand_ins, exercises, seconds_in(flags), journal), None
     report(rows, found.left_over, contest, roster, flags)
-    _JOURNAL.unlink(missing_ok=True)
+    journal.delete_file()
 
 
 def _find_class(flags: argparse.Namespace) -> Class:
