@@ -32,6 +32,12 @@ class HandIn(NamedTuple):
     files: list[File]
     id: str = ""  # on the platform
     group: str = ""  # the name of a Moodle group, if the download shows that it is one; then there is no id
+    place: str = ""  # where it lies, if it has no id
+
+    @property
+    def plain_name(self) -> str:
+        """Without the id or the place that tells two hand-ins of one name apart."""
+        return self.name.removesuffix(f" ({self.id or self.place})")
 
 
 class Class(NamedTuple):
@@ -147,12 +153,11 @@ class _Sorter:
         hand_ins = []
         for author, files in self._files.items():
             name = author.name
+            place = "" if author.id else str(self._places.get(author, author.source))
             if counts[name] > 1 or not name:
-                name = f"{name} ({author.id or self._places.get(author, author.source)})".lstrip()
-            if author.is_group:
-                hand_ins.append(HandIn(name, files, group=author.name))
-            else:
-                hand_ins.append(HandIn(name, files, author.id))
+                name = f"{name} ({author.id or place})".lstrip()
+            group = author.name if author.is_group else ""
+            hand_ins.append(HandIn(name, files, author.id, group, place))
         return hand_ins
 
 

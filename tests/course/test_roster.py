@@ -7,7 +7,7 @@ from solutions import solved
 
 from snakekit.system.console import UserError
 from snakelab import cli
-from snakelab.course.hand_ins import HandIn
+from snakelab.course.hand_ins import HandIn, class_in
 from snakelab.course.roster import Roster
 
 DATA = Path(__file__).parents[1] / "data" / "rosters"
@@ -152,6 +152,19 @@ def test_names_that_are_nearly_the_same_are_kept_apart(encoding, first, second):
 @pytest.mark.parametrize("teams", [TEAMS, [HandIn(team.name, [], group=team.name) for team in TEAMS]])
 def test_a_groups_number_is_no_participants(title, teams):
     assert cells(filled(GROUPS.replace("Group", title), teams), 4) == ["2.5", "10", "10", ""]
+
+
+@pytest.mark.parametrize(
+    ("roster", "entry", "added"),
+    [(MOODLE, "Ada Byron_4711", "Ada Byron"), (GROUPS, "Team A_1", "Team A"), (GROUPS, "Team A", "Team A")],
+    ids=["student", "group", "default group"],
+)
+def test_work_that_the_teacher_added_does_not_lose_to_the_download_unasked(roster, entry, added):
+    for folder in (f"{entry}_assignsubmission_file", added):
+        Path("all", folder).mkdir(parents=True)
+        Path("all", folder, "01_state.py").touch()
+    with pytest.raises(UserError, match="Two hand-ins"):
+        roster_of(roster, class_in([Path("all")]).hand_ins)
 
 
 def test_a_group_that_the_worksheet_lacks_gets_no_row():

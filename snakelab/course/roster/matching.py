@@ -38,15 +38,10 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\s,._()-]+", re.sub("['\u2019/]", "", folded(name)))
 
 
-def _plain_name(hand_in: HandIn) -> str:
-    """Without the id that tells two hand-ins of one name apart."""
-    return hand_in.group or hand_in.name.removesuffix(f" ({hand_in.id})")
-
-
 def _has_name(student: Student, hand_in: HandIn) -> bool:
     """The parts may come in any order, or be run together in the roster's."""
     theirs = words(student.name)
-    given = words(_plain_name(hand_in))
+    given = words(hand_in.plain_name)
     return bool(given) and (sorted(given) == sorted(theirs) or given == ["".join(theirs)])
 
 
@@ -67,11 +62,11 @@ def _author(table: Table, hand_in: HandIn) -> list[Student]:
         return []
     if hand_in.id:
         students = _with_id(table, hand_in.id)
-    elif table.is_moodle and hand_in.name.isdigit():
+    elif table.is_moodle and hand_in.plain_name.isdigit():
         students = []  # nobody knows their own participant's number, so this is some other number
     else:
         students = [student for student in table.students if _has_name(student, hand_in)]
-        students = students or _with_id(table, hand_in.name)
+        students = students or _with_id(table, hand_in.plain_name)
     if len(students) > 1:
         fix = "Delete the row that is too many" if hand_in.id else f"Rename it to its id, such as {students[0].id_cell}"
         rows = " and ".join(map(str, students))
@@ -110,7 +105,7 @@ def _are_students(table: Table, hand_ins: list[HandIn]) -> bool:
 
 def _column_with_most(table: Table, columns: list[int], hand_ins: list[HandIn]) -> int | None:
     """Of these columns, the one that names most hand-ins. None if they name none."""
-    names = {_as_in_file_name(_plain_name(hand_in)) for hand_in in hand_ins} - {""}
+    names = {_as_in_file_name(hand_in.plain_name) for hand_in in hand_ins} - {""}
     counts = {column: len(names.intersection(map(_as_in_file_name, table.cells(column)))) for column in columns}
     most = max(counts.values(), default=0)
     if most == 0:
@@ -142,7 +137,7 @@ def _as_in_file_name(name: str) -> str:
 
 
 def _members(table: Table, column: int, hand_in: HandIn) -> list[Student]:
-    name = _as_in_file_name(_plain_name(hand_in))
+    name = _as_in_file_name(hand_in.plain_name)
     members = [student for student in table.students if name and _as_in_file_name(student.line.cell(column)) == name]
     groups = sorted({member.line.cell(column) for member in members})
     if len(groups) > 1:
@@ -155,7 +150,7 @@ def _members(table: Table, column: int, hand_in: HandIn) -> list[Student]:
 
 def _refuse_anonymous_ids(table: Table, hand_ins: list[HandIn]) -> None:
     """Canvas may make up ids that no gradebook has. One of those that happens to be a student's is not theirs."""
-    anonymous = [hand_in for hand_in in hand_ins if hand_in.id and _plain_name(hand_in) == _ANONYMOUS]
+    anonymous = [hand_in for hand_in in hand_ins if hand_in.id and hand_in.plain_name == _ANONYMOUS]
     if not all(_with_id(table, hand_in.id) for hand_in in anonymous):
         raise UserError(
             f"The download is anonymous, and {table.path} lacks its ids. Leave out --roster, and enter the marks by "
@@ -173,7 +168,7 @@ def _refuse_numbers_of_others(table: Table, hand_ins: list[HandIn], owners: list
                 f"In {table.path}, the hand-in '{hand_in.name}' has the id of {student} and the name of {namesake}. "
                 "Download the roster and the hand-ins from the same assignment."
             )
-    is_anonymous = len(hand_ins) > 1 and len(set(map(_plain_name, hand_ins))) == 1
+    is_anonymous = len(hand_ins) > 1 and len({hand_in.plain_name for hand_in in hand_ins}) == 1
     if table.is_moodle and doubtful and len(doubtful) == len(pairs) and not is_anonymous:
         hand_in, student = doubtful[0]
         raise UserError(
@@ -184,7 +179,7 @@ def _refuse_numbers_of_others(table: Table, hand_ins: list[HandIn], owners: list
 
 def _bears_out(student: Student, hand_in: HandIn) -> bool:
     """Whether the hand-in's name is to be found in the row, or the row's in the hand-in's."""
-    given = set(words(_plain_name(hand_in)))
+    given = set(words(hand_in.plain_name))
     theirs = set(words(student.name))
     in_row = words(" ".join([student.id_cell.removesuffix(student.id), *student.line.cells]))
     return _has_name(student, hand_in) or given.issubset(in_row) or (bool(theirs) and theirs <= given)
