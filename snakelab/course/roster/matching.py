@@ -26,6 +26,7 @@ def match(table: Table, hand_ins: list[HandIn]) -> list[list[Student]]:
         owners = [_author(table, hand_in) for hand_in in hand_ins]
         _refuse_numbers_of_others(table, hand_ins, owners)
     else:
+        _refuse_ids_as_groups(table, group_column, hand_ins)
         owners = [_members(table, group_column, hand_in) or _named_author(table, hand_in) for hand_in in hand_ins]
     if not any(owners):
         raise _nobody_matches(table, hand_ins[0])
@@ -128,6 +129,19 @@ def _refuse_namesakes_as_group(table: Table, column: int, hand_ins: list[HandIn]
             f"It is unclear whether the column '{table.header.cell(column)}' of {table.path} names groups or students. "
             "Give it the title Group, or the title Full name."
         )
+
+
+def _refuse_ids_as_groups(table: Table, column: int, hand_ins: list[HandIn]) -> None:
+    """In a teacher's own table, a folder called 3 may be the work of student 3 or of group 3."""
+    if table.is_moodle:
+        return
+    for hand_in in hand_ins:
+        is_named_by_teacher = not (hand_in.id or hand_in.group)
+        if is_named_by_teacher and _with_id(table, hand_in.plain_name) and _members(table, column, hand_in):
+            raise UserError(
+                f"In {table.path}, the hand-in '{hand_in.name}' fits both an id and a group. If it is one student's, "
+                f"give the column '{table.header.cell(column)}' another title. If not, put a word in the groups' names."
+            )
 
 
 def _as_in_file_name(name: str) -> str:
