@@ -212,6 +212,7 @@ def test_a_full_mark_as_it_may_be_written(maximum, mark):
         (MOODLE.replace("4712", "4711"), [ADA], None, "fits several rows"),
         (GROUPS, [HandIn("Team A (1)", [], "1"), HandIn("Team A (2)", [], "2")], None, "Two hand-ins"),
         ("ID,Name,Group\n1,Ada,2\n2,Bob,1\n3,Cy,1\n", [HandIn("1", []), HandIn("3", [])], "Mark", "both an id and"),
+        (GROUPS.replace("Team", "Lab Team"), [HandIn("Team A", [], "2"), HandIn("Team B", [], "4")], None, "no name"),
         (GROUPS.replace("Team C", "Team_A"), TEAMS, None, "several groups"),
         (GROUPS.replace("Group", "Ryhmä"), [HandIn("Team A", [], "2")], None, "groups or students"),
         (CANVAS, [HandIn("anon", [], "4711"), HandIn("anon", [], "x7Kq2")], "Quiz", "anonymous"),

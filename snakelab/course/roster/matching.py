@@ -85,8 +85,7 @@ def _group_column(table: Table, hand_ins: list[HandIn]) -> int | None:
 
     Moodle names a group's folder just as it names a student's, so often only the worksheet tells.
     """
-    titled = [column for column, title in enumerate(table.titles) if title in GROUP_TITLES]
-    column = _column_with_most(table, titled, hand_ins)
+    column = _column_with_most(table, _titled_as_groups(table), hand_ins)
     if column is not None or not table.is_moodle:
         return column
     if _are_students(table, hand_ins):
@@ -96,6 +95,10 @@ def _group_column(table: Table, hand_ins: list[HandIn]) -> int | None:
     if column is not None:
         _refuse_namesakes_as_group(table, column, hand_ins)
     return column
+
+
+def _titled_as_groups(table: Table) -> list[int]:
+    return [column for column, title in enumerate(table.titles) if title in GROUP_TITLES]
 
 
 def _are_students(table: Table, hand_ins: list[HandIn]) -> bool:
@@ -175,7 +178,7 @@ def _refuse_anonymous_ids(table: Table, hand_ins: list[HandIn]) -> None:
 def _refuse_numbers_of_others(table: Table, hand_ins: list[HandIn], owners: list[list[Student]]) -> None:
     """An id decides, even where a name has changed. But not where the names show that the ids mean something else."""
     pairs = [(hand_in, own[0]) for hand_in, own in zip(hand_ins, owners, strict=True) if hand_in.id and own]
-    doubtful = [(hand_in, student) for hand_in, student in pairs if not _bears_out(student, hand_in)]
+    doubtful = [(hand_in, student) for hand_in, student in pairs if not _bears_out(table, student, hand_in)]
     for hand_in, student in doubtful:
         if namesake := next((other for other in table.students if _has_name(other, hand_in)), None):
             raise UserError(
@@ -191,11 +194,16 @@ def _refuse_numbers_of_others(table: Table, hand_ins: list[HandIn], owners: list
         )
 
 
-def _bears_out(student: Student, hand_in: HandIn) -> bool:
-    """Whether the hand-in's name is to be found in the row, or the row's in the hand-in's."""
+def _bears_out(table: Table, student: Student, hand_in: HandIn) -> bool:
+    """Whether the hand-in's name is to be found in the row, or the row's in the hand-in's.
+
+    The student's group does not count: a hand-in with much the same name has a group's number.
+    """
+    groups = _titled_as_groups(table)
+    cells = [cell for column, cell in enumerate(student.line.cells) if column not in groups]
     given = set(words(hand_in.plain_name))
     theirs = set(words(student.name))
-    in_row = words(" ".join([student.id_cell.removesuffix(student.id), *student.line.cells]))
+    in_row = words(" ".join([student.id_cell.removesuffix(student.id), *cells]))
     return _has_name(student, hand_in) or given.issubset(in_row) or (bool(theirs) and theirs <= given)
 
 
