@@ -272,3 +272,9 @@ def test_a_loose_answer_in_a_download_does_not_make_it_one_student(capsys, monke
 def test_a_missing_package_is_not_marked_and_a_stray_file_is_named(capsys):
     tests = graded(capsys, folder("one", {"02_reward.py": f"import absent\n{REWARD}", "ex4.py": TABLE}))["one"]["tests"]
     assert (tests[1]["marked"], "another name: ex4.py" in tests[3]["output"]) == (False, True)
+
+
+@pytest.mark.parametrize("flag", ["--roster", "--out"])
+def test_an_autograder_takes_no_table(flag, refused):
+    assert "marks nobody" in refused(main, "grade", "--gradescope", "a.zip", flag, "a.csv")
+    assert not Path("a.zip").exists()

@@ -16,6 +16,8 @@ def check_flags(flags: argparse.Namespace) -> None:
         raise UserError("Name the hand-ins to mark, or give --gradescope FILE.zip, but not both.")
     if flags.list and (flags.out or flags.gradescope):
         raise UserError("--list marks nothing and writes no file. Leave out --list, or else --out and --gradescope.")
+    if flags.gradescope and (flags.roster or flags.out):
+        raise UserError("--gradescope only writes an autograder, and marks nobody. Leave out --roster and --out.")
     if not flags.project and (flags.pass_mean, flags.seed) != (None, None):
         raise UserError("--pass-mean and --seed are for the project. Add --project.")
     if flags.column and not flags.roster:

@@ -50,7 +50,9 @@ def _choice(hand_in: HandIn, blank: Path) -> _Choice:
         return _Choice(task, None, f"not marked. {trouble}")
     if answer is None:
         return _Choice(task, None, "missing")
-    return _Choice(task, shown(answer.file), "not begun" if is_untouched(answer.file, blank) else answer.remark)
+    if not is_untouched(answer.file, blank):
+        return _Choice(task, shown(answer.file), answer.remark)
+    return _Choice(task, shown(answer.file), "plays as it was handed out" if blank == PLAYER else "not begun")
 
 
 def _say_hand_in(hand_in: HandIn, rows: list[str] | None, choices: list[_Choice]) -> None:
