@@ -276,5 +276,5 @@ def test_a_missing_package_is_not_marked_and_a_stray_file_is_named(capsys):
 
 @pytest.mark.parametrize("flag", ["--roster", "--out"])
 def test_an_autograder_takes_no_table(flag, refused):
-    assert "marks nobody" in refused(main, "grade", "--gradescope", "a.zip", flag, "a.csv")
+    assert "marks nobody" in refused(cli.main, "grade", "--gradescope", "a.zip", flag, "a.csv")
     assert not Path("a.zip").exists()

@@ -136,7 +136,8 @@ def test_every_blank_is_on_record_for_later_releases(name):
 def test_a_blank_in_other_words_does_not_beat_an_edited_file(name, flags, untouched, listed):
     both = saved({name: untouched, f"mine/{name}": "x = 1"})
     assert listed(both, *flags)["all"]["file"] == f"all.zip/mine/{name}"
-    assert listed(saved({name: untouched}), *flags)["all"]["note"] == "not begun"
+    note = "plays as it was handed out" if name == "player.py" else "not begun"
+    assert listed(saved({name: untouched}), *flags)["all"]["note"] == note
 
 
 def test_one_line_more_than_the_blank_is_an_edit(listed):
