@@ -79,7 +79,7 @@ class BaseAgent:
 
     def act(self, game: GameView) -> int:
         """The move to make without exploring. Asking leaves the random numbers of the training as they were."""
-        with standing_in(self, "random", self._random_in_play):
+        with StandingIn(self, "random", self._random_in_play):
             return int(self.choose_action(self.get_state(game), 0.0))
 
     def saved_model(self) -> "keras.Model":
@@ -140,22 +140,29 @@ def noting_q_values(agent: BaseAgent, state: object) -> Iterator[list[float]]:
             noted[:] = q_values
         return q_values
 
-    with standing_in(agent, "q_values", ask_and_note):
+    with StandingIn(agent, "q_values", ask_and_note):
         yield noted
     if not noted:
         noted[:] = ask(state)
 
 
-@contextlib.contextmanager
-def standing_in(agent: object, name: str, stand_in: object) -> Iterator[None]:
-    """Meanwhile, the agent has this in place of one of its attributes or methods."""
-    attributes = vars(agent)
-    own = attributes.get(name)
-    attributes[name] = stand_in
-    try:
-        yield
-    finally:
-        if own is None:
-            del attributes[name]
+class StandingIn:
+    """Inside `with`, the agent has this in place of one of its attributes or methods.
+
+    It is a class, and no generator, which is quicker, since it runs at every move.
+    """
+
+    def __init__(self, agent: object, name: str, stand_in: object) -> None:
+        self._attributes = vars(agent)
+        self._name = name
+        self._stand_in = stand_in
+
+    def __enter__(self) -> None:
+        self._own = self._attributes.get(self._name)
+        self._attributes[self._name] = self._stand_in
+
+    def __exit__(self, *_: object) -> None:
+        if self._own is None:
+            del self._attributes[self._name]
         else:
-            attributes[name] = own
+            self._attributes[self._name] = self._own

@@ -44,7 +44,8 @@ class Memory:
         """Keep a copy of this move. In a full memory, it takes the place of the oldest."""
         index = self.added % self.size
         self.added += 1
-        self.rows[index] = np.concatenate([state, action, reward, next_state, done], axis=None)
+        rows = self._rows if index < len(self._rows) else self.rows  # the second makes room
+        rows[index] = np.concatenate([state, action, reward, next_state, done], axis=None)
 
     def sample(self, most: int, random: np.random.Generator) -> np.ndarray:
         """Up to `most` rows in random order, none of them twice."""

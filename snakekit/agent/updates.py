@@ -61,14 +61,21 @@ def _update(agent: BaseAgent, batch: list[np.ndarray]) -> object:
 
 def record_loss(agent: object, loss: object) -> None:
     """Count the loss of one update toward learning.csv. It may be what `train_on_batch` or `fit` returned."""
+    mean = float(loss) if isinstance(loss, float) else _mean_in(loss)  # the first is quick: a table records millions
+    if mean is not None:
+        losses_of(agent).recorded.add(mean)
+        check_finite(mean, agent)
+
+
+def _mean_in(loss: object) -> float | None:
+    """Of a number, an array, a tensor, Keras' list of a loss and its metrics, or a History. None for anything else."""
     if hasattr(loss, "history"):
         loss = loss.history.get("loss")
     if isinstance(loss, list) and loss:
         loss = loss[0]
     if isinstance(loss, float | int) or hasattr(loss, "dtype"):
-        mean = float(loss if isinstance(loss, float) else np.asarray(loss).mean())  # a table records millions
-        losses_of(agent).recorded.add(mean)
-        check_finite(mean, agent)
+        return float(np.asarray(loss).mean())
+    return None
 
 
 def take_mean_loss(agent: object) -> float | None:

@@ -69,7 +69,8 @@ class Snapshot:
         functions = _Part(vars(model), "model")
         functions.values = {name: vars(model).get(name) for name in _KERAS_FUNCTIONS}
         self._parts = [*parts, functions]
-        self._sizes = [len(part.holder) for part in self._parts]
+        self._holders_of_parts = [part.holder for part in self._parts]
+        self._sizes = list(map(len, self._holders_of_parts))
 
         # Three flat lists, with an item for each value, since `is_current` goes through them before each call.
         self._holders: list[Any] = []
@@ -96,7 +97,7 @@ class Snapshot:
                 return False
         except LookupError:
             return False
-        sizes = [len(part.holder) for part in self._parts]
+        sizes = list(map(len, self._holders_of_parts))
         return sizes == self._sizes and list(map(_content, self._changeable)) == self._contents
 
     def difference(self, later: "Snapshot") -> str | None:

@@ -54,8 +54,12 @@ def is_shipped_rule(update: Callable[..., object]) -> bool:
     code = getattr(update, "__code__", None)
     if code is None:
         return False
-    shipped = _instructions(_shipped_rule.__code__, _shipped_rule.__doc__)
-    return _instructions(code, update.__doc__) == shipped and update.__globals__.get("np") is np
+    return _has_shipped_instructions(code, update.__doc__) and update.__globals__.get("np") is np
+
+
+@functools.lru_cache  # it is asked at every move
+def _has_shipped_instructions(code: CodeType, docstring: str | None) -> bool:
+    return _instructions(code, docstring) == _instructions(_shipped_rule.__code__, _shipped_rule.__doc__)
 
 
 def _instructions(code: CodeType, docstring: str | None) -> tuple[bytes, tuple[str, ...], list[object]]:

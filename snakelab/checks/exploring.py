@@ -5,7 +5,7 @@ import contextlib
 import numpy as np
 
 from snakekit import ACTIONS
-from snakekit.agent.base import standing_in
+from snakekit.agent.base import StandingIn
 from snakekit.display.legend import is_softmax
 from snakekit.user_code.places import place_of
 from snakelab.checks import networks
@@ -46,7 +46,7 @@ def draws_by_its_outputs(school: School) -> bool:
                 return (np.eye(3)[row.argmax()] * (1 if is_softmax(row) else 100)).tolist()
             return (row + np.array([-1e-9, 0, 1e-9])).tolist()  # no ties
 
-        with standing_in(agent, "q_values", outputs):
+        with StandingIn(agent, "q_values", outputs):
             return float(np.mean([agent.choose_action(s, 1.0) != np.argmax(outputs(s)) for s in school.states * 10]))
 
     with contextlib.suppress(Exception):  # it may not suit made-up outputs

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sized
 from unittest import mock
 
 from snakekit import Checked, Memory
-from snakekit.agent.base import standing_in
+from snakekit.agent.base import StandingIn
 from snakekit.user_code.places import place_of
 from snakelab.checks.findings import Finding, fault, note, tick
 from snakelab.checks.world import OPENING, A, B, C, D, E, F, Move, Pupil, Rehearsal, too_long
@@ -120,5 +120,5 @@ def _noting_reads(pupil: Pupil) -> Iterator[set[str]]:
         real_remember(*move)
         names.intersection_update(before)
 
-    with standing_in(pupil.agent, "remember", remember), mock.patch.object(type(pupil.agent), "__getattribute__", read):
+    with StandingIn(pupil.agent, "remember", remember), mock.patch.object(type(pupil.agent), "__getattribute__", read):
         yield names

@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from snakeClass import Game, Settings, new_agent
-from snakekit.agent.base import BaseAgent, standing_in
+from snakekit.agent.base import BaseAgent, StandingIn
 from snakekit.display.legend import Legend, legend_of
 from snakekit.storage.agent_files import check_fits_get_state, read_network
 from snakekit.storage.hdf5_weights import NeedsCodeError
@@ -97,7 +97,7 @@ class CodeAgent(Agent):
         self._once = _OncePerMove(agent.get_state)
 
     def act_in_each(self, games: Sequence[Game]) -> list[int]:
-        with standing_in(self._agent, "get_state", self._once.to_act):
+        with StandingIn(self._agent, "get_state", self._once.to_act):
             return [self._agent.act(game) for game in games]
 
     def view(self, game: Game) -> tuple[np.ndarray, Sequence[float]]:
