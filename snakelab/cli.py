@@ -38,7 +38,7 @@ _EXAMPLES = {
     "grade": ["all.zip --roster grades.csv --out marks.csv", "all.zip --project", "--gradescope autograder.zip"],
     "verify": ["runs/my-run --saved-code"],
     "study": ["learning-rate --seeds 10", "sweep --vary gamma=0.5,0.9,0.99 --seeds 5 --out studies/gamma"],
-    "tune": ["--trials 60 --out studies/tune"],
+    "tune": ["--trials 30 --out studies/tune"],
     "champion": ["--minutes 5 --seed 1 --out runs/champion", "--resume runs/champion"],
 }
 
@@ -220,8 +220,8 @@ def _add_study_commands(command: Callable[..., Parser]) -> None:
 
     fixed = [name for name in learning if name not in (*SEARCHED, "weights")]
     tune = command("tune", "search for the best learning settings", fixed)
-    tune.add_argument("--trials", **_number(1, 5000, 60, "settings to try, one run each"))
-    tune.add_argument("--seeds", **_number(1, 300, 10, "fresh seeds on which the winner is confirmed"))
+    tune.add_argument("--trials", **_number(1, 5000, 30, "settings to try, two runs each"))
+    tune.add_argument("--seeds", **_number(1, 300, 20, "fresh seeds on which the winner is confirmed"))
     tune.set_defaults(name="tune", vary=[])
 
     for sub in (study, tune):

@@ -19,7 +19,7 @@ NEVER_VARIED = ("seed", "display", "speed")
 MOST_SEEDS = 300  # that --seeds takes
 SEARCHED = (  # by `tune`
     *("learning_rate", "gamma", "food_reward", "crash_reward", "hidden_layers", "dropout"),
-    *("output_activation", "replay_samples", "epsilon_start", "epsilon_games"),
+    *("output_activation", "replay_samples", "batch_size", "memory_size", "epsilon_start", "epsilon_games"),
 )
 
 RATES_OF_2019 = {

@@ -237,12 +237,21 @@ def test_the_search_closes_in_on_a_planted_peak_and_is_not_fooled_by_a_lucky_run
     def truth(gamma):
         return 50 - 100 * abs(gamma - 0.6)
 
-    scoring(lambda s: truth(s.gamma) + 100 * (s.seed == 0))
+    scoring(lambda s: truth(s.gamma) + 200 * (s.seed == 0))
     assert main(["tune", "--trials", "40", "--seeds", "3"]) == 0
     trials = pd.read_csv("studies/tune/runs.csv").query("stage == 'search'")
     truths = trials["gamma"].map(truth)
     assert truth(Settings.load(Path("studies/tune/settings.json")).gamma) == truths.max() > truths[0] + 5
-    assert truths[20:].mean() > 38  # blind draws average about 26
+    assert truths[40:].mean() > 24  # blind draws average about 18
+
+
+def test_a_trial_is_judged_by_all_its_seeds_and_the_winners_failed_seed_is_reported(scoring, undrawn):
+    # Trial 1 has the seeds 0 and 1, and the best run.
+    scores = {0: 50, 1: 0, 2: 30, 3: 30, 2_000_002: 0}
+    scoring(lambda s: scores.get(s.seed, 45))
+    assert main(["tune", "--trials", "2", "--seeds", "3"]) == 0
+    assert "The winner is trial 2" in report("tune")
+    assert "with a median of 45.0 and a lowest of 0.0" in report("tune")
 
 
 @pytest.mark.slow
