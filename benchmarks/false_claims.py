@@ -20,9 +20,12 @@ Draw = Callable[[np.random.Generator, tuple[int, ...]], np.ndarray]  # scores by
 
 def two_humps(never_learn: float) -> Draw:
     """As at the default settings: a run scores about 21, or next to nothing."""
-    return lambda random, shape: np.where(
-        random.random(shape) < never_learn, random.exponential(2, shape), random.normal(21, 3.5, shape)
-    )
+
+    def draw(random: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+        has_failed = random.random(shape) < never_learn
+        return np.where(has_failed, random.exponential(2, shape), random.normal(21, 3.5, shape))
+
+    return draw
 
 
 SCORES: dict[str, Draw] = {
@@ -34,7 +37,8 @@ SCORES: dict[str, Draw] = {
 
 def steady_beside_two_humps(random: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
     """Equal means, but a few seeds often miss the failures that make them equal. No test can know of those."""
-    return np.where(np.arange(shape[-1]) % 2, two_humps(0.2)(random, shape), random.normal(17.2, 2, shape))
+    is_odd_arm = np.arange(shape[-1]) % 2 == 1
+    return np.where(is_odd_arm, two_humps(0.2)(random, shape), random.normal(17.2, 2, shape))
 
 
 def share_claimed(draw: Draw, arms: int, seeds: int, studies: int, lead: float = 0) -> float:
@@ -45,12 +49,17 @@ def share_claimed(draw: Draw, arms: int, seeds: int, studies: int, lead: float =
     for study in scores:
         leader, leads = find_leader({str(arm): runs for arm, runs in enumerate(study.T)})
         clear = [each.is_clear for each in leads.values()]
-        claims += (leader == "0" and all(clear)) if lead else any(clear)
+        if lead:
+            claims += leader == "0" and all(clear)
+        else:
+            claims += any(clear)
     return claims / studies
 
 
-if __name__ == "__main__":
-    print(f"{'Percent of studies; arms x seeds':44}", *(f"{f'{arms}x{seeds}':>5}" for arms, seeds in SIZES))
+def main() -> int:
+    """Print the table. The exit code is 1 if any rate of false claims is above the limit."""
+    headings = [f"{arms}x{seeds}".rjust(5) for arms, seeds in SIZES]
+    print("Percent of studies; arms x seeds".ljust(44), *headings)
     worst = 0.0
     for name, draw in SCORES.items():
         false = [share_claimed(draw, *size, STUDIES) for size in SIZES]
@@ -61,4 +70,8 @@ if __name__ == "__main__":
     print(f"At worst, {worst:.1%} of studies make a false claim. The limit is {MOST_FALSE:.0%}.")
     unseen = share_claimed(steady_beside_two_humps, 2, 5, STUDIES)
     print(f"Beyond that limit: {unseen:.1%} at 2x5, where one setting is steady and the other has two humps.")
-    sys.exit(int(worst > MOST_FALSE))
+    return int(worst > MOST_FALSE)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
