@@ -22,8 +22,9 @@ def measure_peers() -> list[list[str]]:
         results: dict[str, list[Result]] = {learner: [] for learner in LEARNERS}
         for seed in SEEDS:
             for learner in LEARNERS:  # they take turns, so that a change in the machine's speed hits them alike
-                say_aside(f"{learner} to {goal}, seed {seed}")
-                results[learner].append(_race(learner, goal, seed))
+                result = _race(learner, goal, seed)
+                say_aside(f"{learner} to {goal}, seed {seed}: {result}")
+                results[learner].append(result)
         rows += [[learner, str(goal), *cells_of(results[learner])] for learner in LEARNERS]
     return rows
 

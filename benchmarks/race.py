@@ -13,15 +13,16 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.race_settings import OUR_SETTINGS, PEER_SETTINGS
+from DQN import DQNAgent
 from snakeClass import Settings, new_agent, train
 from snakekit.speed.backend import load_tensorflow_for_good
 from snakelab.players.measure import numbered_game, play_games
 from snakelab.players.trained import NetworkAgent
 
-MOST_MOVES = {25: 40_000, 41: 120_000}  # by goal. A learner that needs more has missed it
+MOST_MOVES = {25: 30_000, 41: 80_000}  # by goal. A learner that needs more has missed it
 EVALUATION_GAMES = 100
 _SCREENING_GAMES = 8  # these few spare the full evaluation while a learner is still far from its goal
-_SCREENING_SHARE = 0.75
+_SCREENING_SHARE = 0.85  # of the goal
 
 Network = Callable[[np.ndarray], np.ndarray]  # from a batch of states to their Q-values
 
@@ -63,7 +64,7 @@ class Referee:
         return Result(self._is_reached, self._moves, seconds, self._seconds_to_start)
 
     def _reaches_goal(self, network: Network) -> bool:
-        player = NetworkAgent(network, self._board.get_state)
+        player = NetworkAgent(network, DQNAgent.get_state)
 
         def mean_score(numbers: range) -> float:
             games = (numbered_game(self._board, number) for number in numbers)
