@@ -17,15 +17,16 @@ _ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THR
 
 def measure_peers() -> list[list[str]]:
     require_packages("stable_baselines3", "gymnasium")
+    results: dict[tuple[int, str], list[Result]] = {(goal, learner): [] for goal in MOST_MOVES for learner in LEARNERS}
+    for seed in SEEDS:
+        for goal, learner in results:  # they take turns, so that a change in the machine's speed hits them alike
+            result = _race(learner, goal, seed)
+            say_aside(f"{learner} to {goal}, seed {seed}: {result}")
+            results[goal, learner].append(result)
+
     rows = [["Learner", "Goal", "Processor time", "Without the start", "Moves", "Each seed's time"]]
-    for goal in MOST_MOVES:
-        results: dict[str, list[Result]] = {learner: [] for learner in LEARNERS}
-        for seed in SEEDS:
-            for learner in LEARNERS:  # they take turns, so that a change in the machine's speed hits them alike
-                result = _race(learner, goal, seed)
-                say_aside(f"{learner} to {goal}, seed {seed}: {result}")
-                results[learner].append(result)
-        rows += [[learner, str(goal), *cells_of(results[learner])] for learner in LEARNERS]
+    for (goal, learner), of_seeds in results.items():
+        rows.append([learner, str(goal), *cells_of(of_seeds)])
     return rows
 
 
