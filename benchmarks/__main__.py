@@ -21,7 +21,7 @@ PARTS = {
     "class": measure_class,
     "peers": measure_peers,
 }
-USUAL_PARTS = ("updates", "run", "study", "champion")  # not `peers`, which needs PyTorch
+USUAL_PARTS = ("updates", "run", "study", "champion")  # `class` takes long, and `peers` needs PyTorch
 
 
 @command

@@ -6,14 +6,13 @@ import re
 import sys
 import tempfile
 import time
-from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 from snakekit.system.console import UserError
+from snakekit.user_code.source import PROJECT
 
-PROJECT = Path(__file__).resolve().parent.parent
 _COST_HEADINGS = ["Time", "Processor time", "Peak memory of a process"]
 
 

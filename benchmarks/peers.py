@@ -7,9 +7,9 @@ import statistics
 import subprocess
 import sys
 
-from benchmarks.commands import PROJECT
 from benchmarks.race import LEARNERS, MOST_MOVES, Result
 from snakekit.system.console import UserError, require_packages, say_aside
+from snakekit.user_code.source import PROJECT
 
 SEEDS = range(100, 105)  # none had a part in choosing the settings
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
