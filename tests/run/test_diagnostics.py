@@ -90,7 +90,7 @@ def test_learning_csv_and_tensorboard_hold_each_games_loss_and_q(monkeypatch):
 
 @pytest.mark.slow
 def test_training_on_keeps_a_good_agent_good_and_reaches_the_full_rate():
-    settings = Settings(weights="tuned", hidden_layers=(64, 64), output_activation="linear", epsilon_start=0, seed=0)
+    settings = Settings(weights="tuned", hidden_layers=(192,), output_activation="linear", epsilon_start=0, seed=0)
     settings = settings.but(games=4, board_width=10, board_height=10, learning_rate=0.05, replay_samples=100)
     means = {}
     for games in (100, 0):
