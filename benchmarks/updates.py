@@ -61,8 +61,8 @@ def _ways_to_update() -> dict[str, _Way]:
         "Stock Keras: `predict` twice, `fit`": _Way(lambda: predict_and_fit(stock), calls_per_round=1),
         _YARDSTICK: _Way(on_batch, calls_per_round=50),
         "The agent's model: `predict` twice, `fit`": _Way(lambda: predict_and_fit(agent.model), calls_per_round=200),
-        "The twin, on a live move": _Way(live_move, calls_per_round=500),
-        "The twin, in replay": _Way(agent.replay_new, calls_per_round=3, updates_per_call=replayed),
+        "The compiled `update`, on a live move": _Way(live_move, calls_per_round=500),
+        "The compiled `update`, in replay": _Way(agent.replay_new, calls_per_round=3, updates_per_call=replayed),
     }
 
 
