@@ -145,7 +145,7 @@ def test_a_run_whose_constant_is_gone_says_how_to_go_on(refused):
     Path("run").mkdir()
     script_with(("DISPLAY = ", "LIVES = 3\nDISPLAY = ")).Settings().save(Path("run/settings.json"))
     line = refused(snakeClass.main, "--resume", "run")
-    assert "no setting LIVES. Put that constant back, or add --saved-code" in line
+    assert "no setting 'lives'. Put that constant back, or add --saved-code" in line
 
 
 @pytest.mark.slow

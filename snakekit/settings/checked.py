@@ -135,9 +135,10 @@ class Checked:
         """The settings of a saved run. One that the scripts have gained since then takes its default."""
         values = upgraded_settings(read_json(path))
         kind = cls.for_saved(values, path)
-        if gone := ", ".join(name.upper() for name in values if name not in kind.names()):
+        if gone := ", ".join(repr(name) for name in values if name not in kind.names()):
             raise UserError(
-                f"Cannot use {path}: the scripts have no setting {gone}. Put that constant back, or add --saved-code."
+                f"Cannot use {path}: the scripts have no setting {gone}. "
+                "Put that constant back, or add --saved-code. If the file was edited, undo that."
             )
         settings = kind(**kind._checked(values, path))
         for name in kind.names():

@@ -103,6 +103,7 @@ def test_a_parent_that_is_stopped_leaves_no_child_and_no_grandchild(stop):
     code = f"""
 from test_children import *
 from snakekit.system.console import command
+signal.signal(signal.SIGINT, signal.default_int_handler)  # tests that run in the background inherit an ignored one
 def work(_):
     with scratch_folder() as folder, running_code("tell((os.getpid(), {GRANDCHILD})); time.sleep(99)") as process:
         print(*next(process.answers()), folder, flush=True)
@@ -182,7 +183,7 @@ def test_imitated_homebrew_keeps_the_standard_library_out_of_the_users_lines():
 import sysconfig, json
 sysconfig.get_path = lambda *_, **__: "/opt/homebrew/opt/python@3.13/lib"
 from snakekit.user_code.places import users_lines
-trace = f'File "/work/mine.py", line 1, in act\\nFile "{json.decoder.__file__}", line 2, in decode'
+trace = f'File "/course/mine.py", line 1, in act\\nFile "{json.decoder.__file__}", line 2, in decode'
 print([line.function for line in users_lines(trace)])
 """
     assert python("-c", code).stdout == "['act']\n"
