@@ -4,7 +4,6 @@ import contextlib
 import io
 import itertools
 import json
-import tempfile
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -28,6 +27,7 @@ from snakekit.storage.plain_stack import plain_stack
 from snakekit.storage.portable_config import make_portable
 from snakekit.storage.zips import TooLargeError, read_members
 from snakekit.system.console import UserError
+from snakekit.system.scratch import scratch_folder
 
 AGENT_FILE = "agent.keras"
 UNDO_THE_EDIT = "Undo that edit, or use another agent."
@@ -88,7 +88,7 @@ def agent_file_content(model: "keras.Model", about: dict[str, Any], attributes: 
 def _members_of(model: "keras.Model") -> dict[str, bytes]:
     """What a .keras file of the model holds, in a form that Keras 3.5 and later open."""
     # The optimiser would triple the file, and a loss of the user's own would keep plain Keras from opening it.
-    with _scratch_folder() as folder, mock.patch.dict(vars(model), compiled=False, optimizer=None):
+    with _folder_for_keras() as folder, mock.patch.dict(vars(model), compiled=False, optimizer=None):
         try:
             model.save(folder / "model.keras")
         except (NotImplementedError, TypeError, ValueError, OSError):  # a user's layer that cannot describe itself
@@ -111,10 +111,10 @@ def _config_that_needs_code(model: "keras.Model") -> Config:
 
 
 @contextlib.contextmanager
-def _scratch_folder() -> Iterator[Path]:
+def _folder_for_keras() -> Iterator[Path]:
     """Keras reads and writes only named files. Its warnings about them are of no use to our user."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, warnings.catch_warnings(action="ignore"):
-        yield Path(folder)
+    with scratch_folder() as folder, warnings.catch_warnings(action="ignore"):
+        yield folder
 
 
 def as_read_back(model: "keras.Model") -> KerasFile:
@@ -217,7 +217,7 @@ def _load_with_keras(saved: KerasFile) -> KerasNetwork:
     """Keras sees only the checked weights and the checked configuration."""
     config_text = json.dumps(checked_for_play(saved.config))
     seeds = seed_source().getstate()
-    with _scratch_folder() as folder:
+    with _folder_for_keras() as folder:
         file = _write_for_keras(saved, config_text, folder)
         try:
             return KerasNetwork(keras.models.load_model(file, compile=False, safe_mode=True))
@@ -253,7 +253,7 @@ def _write_for_keras(saved: KerasFile, config_text: str, folder: Path) -> Path:
 
 def load_weights_with_keras(saved: KerasFile, model: "keras.Model") -> None:
     """Keras' own `load_weights`, which sees only the checked weights. A misfit is its ValueError."""
-    with _scratch_folder() as folder:
+    with _folder_for_keras() as folder:
         file = folder / (_WEIGHTS if saved.by_path else "model.h5")
         file.write_bytes(saved.hdf5)
         model.load_weights(file)

@@ -73,21 +73,28 @@ def _without_looks(files: Files) -> dict[str, ast.Module]:
 
     What the training itself calls stays, as when walls come from `things_to_draw`, or a state from `draw`.
     """
-    trees = _in_use(files, with_things_to_draw=False)
-    attributes = {node.attr for tree in trees.values() for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
-    return _in_use(files, with_things_to_draw=True) if _LOOKS_OF_A_GAME in attributes else trees
-
-
-def _in_use(files: Files, with_things_to_draw: bool) -> dict[str, ast.Module]:
-    """The files' trees, less the script's definitions that none of its other code, and no other file, leads to."""
-    trees = {name: parsed(content) for name, content in files.items()}
-    classes = [node for tree in trees.values() for node in tree.body if isinstance(node, ast.ClassDef)]
-    if not with_things_to_draw:
-        for kind in classes:
-            kind.body = [member for member in kind.body if getattr(member, "name", None) != _LOOKS_OF_A_GAME]
     script = script_among(files)
+    trees = {name: parsed(content) for name, content in files.items()}
+    for tree in trees.values():
+        _drop_things_to_draw(tree)
+    _drop_unused(trees, script)
+    attributes = {node.attr for tree in trees.values() for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+    if _LOOKS_OF_A_GAME in attributes:
+        trees = {name: parsed(content) for name, content in files.items()}
+        _drop_unused(trees, script)
+    return trees
+
+
+def _drop_things_to_draw(tree: ast.Module) -> None:
+    for kind in tree.body:
+        if isinstance(kind, ast.ClassDef):
+            kind.body = [member for member in kind.body if getattr(member, "name", None) != _LOOKS_OF_A_GAME]
+
+
+def _drop_unused(trees: dict[str, ast.Module], script: str | None) -> None:
+    """Take out the script's definitions that none of its other code, and no other file, leads to."""
     if not script:
-        return trees
+        return
     statements = trees[script].body
     used = [statement for statement in statements if not _names_defined(statement)]
     mentioned = {"Settings", "train"}
@@ -98,7 +105,6 @@ def _in_use(files: Files, with_things_to_draw: bool) -> dict[str, ast.Module]:
         for statement in more:
             mentioned |= _names_mentioned(statement)
     trees[script].body = [statement for statement in statements if statement in used]
-    return trees
 
 
 def _names_defined(statement: ast.stmt) -> set[str]:
