@@ -72,13 +72,13 @@ def table_of(findings: dict[Path, list[Finding]]) -> list[list[str]]:
 
 
 def measure_slowed_check() -> list[list[str]]:
-    """The files for which any word of any finding differs on a slower computer."""
+    """The rows of `measure_check`, and the files for which any word of any finding differs on a slower computer."""
     files = _files()
     usual = findings_by_file(files, slowed=1)
     slow = findings_by_file(files, slowed=_SLOWED)
     differ = [file.stem for file in files if usual[file] != slow[file]]
     same = f"{len(files) - len(differ)} of {len(files)}"
-    return [["Slowed", "Same findings", "Others"], [f"{_SLOWED} times", same, ", ".join(differ)]]
+    return [*table_of(usual), [f"The same findings when slowed {_SLOWED} times", same, ", ".join(differ)]]
 
 
 def findings_by_file(files: Sequence[Path], slowed: int) -> dict[Path, list[Finding]]:

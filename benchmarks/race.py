@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.race_settings import OUR_SETTINGS, PEER_SETTINGS
 from DQN import DQNAgent
 from snakeClass import Settings, new_agent, train
-from snakekit.speed.backend import load_tensorflow_for_good
+from snakekit.speed.backend import claim_process, load_tensorflow
 from snakelab.players.measure import numbered_game, play_games
 from snakelab.players.trained import NetworkAgent
 
@@ -77,7 +77,8 @@ class Referee:
 
 
 def race_ours(goal: int, seed: int) -> Result:
-    load_tensorflow_for_good()  # as `python snakeClass.py` does
+    claim_process()  # as `python snakeClass.py` does
+    load_tensorflow()
     settings = OUR_SETTINGS[goal].but(seed=seed, games=MOST_MOVES[goal])  # more games than it can play
     agent = new_agent(settings)
 

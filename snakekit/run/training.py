@@ -23,7 +23,7 @@ from snakekit.run.pace import Pace
 from snakekit.run.scores import LEARNING_FILE, SCORES_FILE, GameRecord, GameTable, LearningRecord, TensorBoard
 from snakekit.run.script_flags import read_flags
 from snakekit.settings.checked import SETTINGS_FILE, describe
-from snakekit.speed.backend import load_tensorflow_for_good
+from snakekit.speed.backend import claim_process, load_tensorflow
 from snakekit.storage.agent_files import AGENT_FILE, read_about, why_unloadable
 from snakekit.storage.files import write_atomically
 from snakekit.system.console import UserError, say
@@ -61,7 +61,8 @@ def open_run(
         say(describe(summary.settings_that_apply(settings)))
         say(f"Saving to {folder.path}. Loading TensorFlow...")
         if _is_the_program():
-            load_tensorflow_for_good()
+            claim_process()
+            load_tensorflow()
         agent = new_agent(settings.but(weights=None) if folder.has_checkpoint else settings)
         run = Run(agent, settings, folder, stop, flags.tensorboard)
         try:

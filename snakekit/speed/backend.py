@@ -1,14 +1,17 @@
 """`tf` and `keras`, loaded at first use: the import takes seconds, which `--help` shouldn't pay."""
 
+import contextlib
 import functools
 import gc
 import importlib
 import operator
 import os
 import sys
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 from snakekit.speed.internals import CPU
+from snakekit.system.child import is_child
 from snakekit.system.console import UserError, require_packages
 from snakekit.system.installation import advice_for_broken_tensorflow
 
@@ -26,6 +29,14 @@ _ENVIRONMENT = {
 # Keras imports these if it can, for sound files and galleries, which takes a second.
 _UNUSED_BY_US = {"scipy.signal", "matplotlib.pyplot"}
 
+_is_our_process = False
+
+
+def claim_process() -> None:
+    """Say that this process runs one of our programs, and not a notebook or a user's. TensorFlow then loads sooner."""
+    global _is_our_process
+    _is_our_process = True
+
 
 @functools.cache
 def load_tensorflow() -> None:
@@ -36,8 +47,9 @@ def load_tensorflow() -> None:
         os.environ.setdefault(name, value)
     advice = None
     try:
-        import tensorflow  # noqa: I001  (first, so that its own error is the one that is seen)
-        import keras
+        with _quick_imports() if _is_our_process or is_child() else contextlib.nullcontext():
+            import tensorflow  # noqa: I001  (first, so that its own error is the one that is seen)
+            import keras
     except Exception as error:  # a broken installation fails in many ways, over many lines
         advice = advice_for_broken_tensorflow(error)
     if advice:
@@ -56,18 +68,18 @@ def load_tensorflow() -> None:
         tensorflow.device(CPU).__enter__()
 
 
-@functools.cache
-def load_tensorflow_for_good() -> None:
-    """`load_tensorflow`, about two seconds sooner. It changes the whole process, so use it only in one of our own.
+@contextlib.contextmanager
+def _quick_imports() -> Iterator[None]:
+    """It saves about two seconds, and changes the whole process.
 
-    Python never again searches what is loaded by now for garbage, which saves one of those seconds.
+    Python never again searches what is loaded by the end for garbage, which saves one of those seconds.
     """
     blocked = _UNUSED_BY_US - sys.modules.keys()
     for name in blocked:
         sys.modules[name] = None  # type: ignore[assignment]  # importing it now fails
     gc.disable()
     try:
-        load_tensorflow()
+        yield
         gc.freeze()
     finally:
         for name in blocked:

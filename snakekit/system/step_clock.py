@@ -1,10 +1,12 @@
 """In a child process: the clock that catches a hang. It counts processor time, so a busy computer changes nothing."""
 
+import contextlib
+import gc
 import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 from snakekit.system import child
@@ -60,5 +62,19 @@ def _time_of_other_threads() -> float:
 
 
 def _trace_of_main_thread() -> str:
-    frame = sys._current_frames()[threading.main_thread().ident or 0]
-    return "".join(traceback.format_stack(frame))
+    with _no_garbage_collection():
+        frame = sys._current_frames()[threading.main_thread().ident or 0]
+        return "".join(traceback.format_stack(frame))
+
+
+@contextlib.contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Python 3.11 may collect just as it hands over another thread's frame, and crashes if that thread then returns."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

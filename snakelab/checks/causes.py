@@ -8,30 +8,23 @@ import numpy as np
 from snakekit.agent.updates import DivergedError
 from snakekit.speed.quick_calls import batch_norm_warning
 from snakelab.checks import fits
+from snakelab.checks.few_weights import cannot_hold_the_world, is_right_on_two_moves, swaps_states_in_replay
 from snakelab.checks.findings import RULE, Finding, fault, not_checked, note
 from snakelab.checks.learning import see_rule
-from snakelab.checks.pupils import Pupil, School
+from snakelab.checks.pupils import Pupil
 from snakelab.checks.rates import check_keeps_learning, has_stopped
 from snakelab.checks.settling import FEWEST_MOVES, Settled, settle
-from snakelab.checks.world import GAMES, GAMMA, MEAL, MOVES, MOVES_TO_END, SPARE, B, C, D, E, F, Move
+from snakelab.checks.world import GAMES, MEAL, MOVES_TO_END, B, Move
 
 _RUNAWAY = 100  # a Q-value; no return in the world is above 20
-_BEYOND_A_MEAL = 25
+_BEYOND_A_MEAL = 25  # a move that earns 10 and ends the game never gets there by overshooting
 _REPEATS = 300  # of one move: at a rate of 0.01, its value is then within 5% of its target
 _SAME_VALUE = 0.05  # as a share
+_LEAST_SPREAD = 0.5  # share of a fixed last value by which the others differ; all alike is another fault
 _RENEWALS_NEEDED = 10  # in a run. Each carries a reward one move further back, and the food is about so far away
 _ROUNDS_TO_SEE_A_JUMP = 110  # 2,200 moves, so two renewals at every 1,000
 _FAR_FROM_THE_START = 3  # the right values are 11 away; nearer, one noisy step may look like a jump
 _JUMP_BACK = 0.25  # of the way that the values had come
-_ROUNDS_FOR_A_TABLE = 10
-_PLAYS_TO_SHOW_SHARING = 10  # a learner may mirror only some of its moves
-_PAIRS = ((E, B), (F, C), (D, SPARE))  # of states for the test on two moves, since some may be alike to the learner
-_FEWEST_GAMES = 750  # on two moves: enough for a renewal at every 1,000 moves
-_MOST_GAMES = 3000  # a few features, at a small rate, need them
-_GAMES_BETWEEN_LOOKS = 125
-_CALM_RATE = 0.25  # share of the quick one: with only two moves, a full step overshoots
-_AT_REST = 0.005  # share by which a value may change between two looks
-_MEAL_TOLERANCE = 0.1  # as a share
 
 
 def cause_of(settled: Settled, pupil: Pupil) -> Finding:
@@ -111,7 +104,7 @@ def _fixed_value_at_the_end(settled: Settled, pupil: Pupil) -> Finding | None:
     """Some well-known programs give every last move the target -1. In Snake, nearly every last move is a crash."""
     last = settled.q[fits.LAST_MOVES]
     is_fixed = np.ptp(last) < _SAME_VALUE * -last.max()
-    if not is_fixed or np.ptp(settled.q) < -last.max() / 2:  # if all values are alike, that is another matter
+    if not is_fixed or np.ptp(settled.q) < _LEAST_SPREAD * -last.max():
         return None
     words = f"When a game ends, its target is {last.mean():.2g}, whatever the reward. That is right if it is a crash's."
     return not_checked(RULE, f"{words} Our test ends games in other ways too, and so does not fit.")
@@ -192,78 +185,14 @@ def _stopped(settled: Settled, pupil: Pupil) -> Finding | None:
 
 
 def _too_few_weights(settled: Settled, pupil: Pupil) -> Finding | None:
-    """A learner that cannot even keep the rewards of the last moves apart gets an easier test, with two moves."""
-    if fits.holds_rewards(settled.q, fits.LAST_MOVES) or not _shares_values(pupil):
+    """A learner that cannot hold the world's values gets easier tests, with two moves."""
+    if not cannot_hold_the_world(settled.q, pupil) or not is_right_on_two_moves(pupil.school):
         return None
-    if _holds_any_table(pupil.school.pupil(), pupil.moves):
-        return None
-    if not any(_is_right_on_two_moves(pupil.school, first, second) for first, second in _PAIRS):
-        return None
-    words = (
-        "It cannot hold all the values of our test at once, as with few weights, or shared rows for mirrored states."
-    )
-    return note("features", f"{words} So its learning rule was tested on just two moves, where it is right.")
-
-
-def _shares_values(pupil: Pupil) -> bool:
-    """Whether a new agent that learns only one move changes the value of another too. A full table never does."""
-    if pupil.optimizers.updates():
-        return True
-    for move in MOVES:
-        new = pupil.school.pupil()
-        at_first = new.values()
-        meal = move._replace(reward=MEAL.reward, next_state=move.state, done=True)
-        while not new.has_left(at_first) and new.moves < pupil.moves:
-            new.play([meal])
-        for _ in range(_PLAYS_TO_SHOW_SHARING):
-            new.play([meal])
-        if np.count_nonzero(new.values() != at_first) > 1:
-            return True
-    return False
-
-
-def _holds_any_table(new: Pupil, moves: int) -> bool:
-    """Here every move ends its game and leads nowhere else, so a wrong target or buffer can do little harm."""
-    games = [[move._replace(next_state=move.state, done=True)] for move in MOVES]
-    with contextlib.suppress(DivergedError):
-        while new.moves < min(moves, FEWEST_MOVES):
-            if fits.holds_rewards(new.practise(_ROUNDS_FOR_A_TABLE, games).q, fits.EVERY_MOVE):
-                return True
-    return False
-
-
-def _is_right_on_two_moves(school: School, first: int, second: int) -> bool:
-    """The second move pays only after a while, so a learner must carry the news back, and not share one value."""
-    new = school.pupil()
-    to_second = Move(first, 0, 0, second, False)
-    meal = Move(second, 1, MEAL.reward, second, True)
-    before = np.zeros(2)
-    with contextlib.suppress(DivergedError):
-        for games in range(0, _MOST_GAMES, _GAMES_BETWEEN_LOOKS):
-            new.optimizers.set_rate(_CALM_RATE)
-            for _ in range(_GAMES_BETWEEN_LOOKS):
-                new.play([to_second, meal if games else meal._replace(reward=0)])
-            row = new.q_values(second)
-            now = np.array([new.q_values(first)[0], row[1]])
-            is_at_rest = games > 0 and np.allclose(now, before, rtol=_AT_REST)
-            if is_at_rest and _are_two_values_right(now[0], row):
-                return True
-            if is_at_rest and games >= _FEWEST_GAMES:
-                return False
-            before = now
-        return _are_two_values_right(before[0], new.q_values(second))
-    return False
-
-
-def _are_two_values_right(of_first: float, of_second: np.ndarray) -> bool:
-    """The meal may be clipped or scaled to 1. With shared weights, an untrained action may be the best."""
-    meal = of_second[1]
-    is_meal_right = any(math.isclose(meal, size, rel_tol=_MEAL_TOLERANCE) for size in (1, MEAL.reward))
-    if not is_meal_right or np.ptp(of_second) < _MEAL_TOLERANCE:
-        return False
-    discounts = of_first / meal, of_first / of_second.max()
-    lowest, highest = fits.OWN_GAMMAS
-    return any(abs(discount - GAMMA) < fits.SAME_GAMMA or lowest < discount < highest for discount in discounts)
+    if swaps_states_in_replay(pupil.school):
+        words = "In replay, a move's reward goes to its next state, and not to the state in which it was made."
+        return fault("transition", f"{words} Are the two swapped in the buffer? {see_rule(pupil.agent)}")
+    limit = "It cannot hold all the values of our test at once, as with few weights, or shared rows for mirrored states"
+    return note("features", f"{limit}. So its learning rule was tested on just two moves, where it is right.")
 
 
 def _not_yet_settled(settled: Settled, pupil: Pupil) -> Finding | None:

@@ -18,10 +18,11 @@ from snakelab.checks.schedules import check_own_run
 _MORE_ROUNDS = 24  # for an agent that first tries each move a number of times
 
 # Shares of the moves that are not the best. Random moves give 2/3.
-_NONE = 0.02
+_NONE = 0.02  # one answer in all, as from a choice that SARSA still holds
 _FEW = 0.15  # as with an epsilon of 0.2
-_MOST = 0.5
+_MOST = 0.5  # well below 2/3, which a sample of random moves may miss
 _ALWAYS = 0.8  # of one and the same wrong move
+_ENOUGH_ANSWERS = 2 * ASKED  # with the same best action: those of two states
 
 
 def check_exploration(trained: Pupil) -> Finding:
@@ -29,15 +30,19 @@ def check_exploration(trained: Pupil) -> Finding:
     see = f"See {place_of(trained.agent, 'choose_action')}."
     exploring = ask(trained, epsilon=1)
     playing = ask(trained, epsilon=0)
-    for answer in exploring + playing:
-        if np.ndim(answer.action) or answer.action not in ACTIONS:
-            return fault("exploration", f"`choose_action` gave {answer.action!r}. An action is 0, 1 or 2. {see}")
+    if wrong := _no_action(exploring + playing):
+        return fault("exploration", f"{wrong} {see}")
     exploring = with_a_clear_best(exploring)
     playing = with_a_clear_best(playing)
     if not (exploring and playing):
         return not_checked("exploration", "In our test, no move was clearly its best one.")
     if wrong := _reversed(exploring, playing) or _wrong_choice(trained, playing) or _blind_to_one_best(playing):
         return fault("exploration", f"{wrong} {see}")
+    return _of_its_way_to_explore(trained, exploring, playing, see)
+
+
+def _of_its_way_to_explore(trained: Pupil, exploring: list[Answer], playing: list[Answer], see: str) -> Finding:
+    """A pass if it follows the loop's epsilon, or else what its own run shows."""
     untried = _ever_worse(exploring) - {answer.action for answer in exploring + playing if not answer.is_best}
     in_play = share_not_best(playing)
     in_training = share_not_best(with_a_clear_best(ask(trained, TINY_EPSILON)) or playing)
@@ -47,6 +52,13 @@ def check_exploration(trained: Pupil) -> Finding:
     if found.status == "note" and in_play > _NONE:
         return note(found.kind, f"{found.message} It does so with epsilon = 0 too, and so in evaluation.")
     return found
+
+
+def _no_action(answers: Sequence[Answer]) -> str | None:
+    for answer in answers:
+        if np.ndim(answer.action) or answer.action not in ACTIONS:
+            return f"`choose_action` gave {answer.action!r}. An action is 0, 1 or 2."
+    return None
 
 
 def _ever_worse(answers: Sequence[Answer]) -> set[int]:
@@ -83,7 +95,7 @@ def _blind_to_one_best(playing: Sequence[Answer]) -> str | None:
     shares = {}
     for action in ACTIONS:
         answers = [answer for answer in playing if answer.q_values.argmax() == action]
-        if len(answers) >= 2 * ASKED:
+        if len(answers) >= _ENOUGH_ANSWERS:
             shares[action] = share_not_best(answers)
     if len(shares) < len(ACTIONS):
         return None

@@ -51,7 +51,7 @@ def error(message: str) -> Finding:
 
 
 def process_ended(message: str) -> Finding:
-    """The code ended its own process, or crashed it."""
+    """The code ended its own process."""
     return Finding("error", "process ended", message)
 
 

@@ -17,8 +17,13 @@ _CLOSE_FIT = 0.6  # the same for a wrong rule, whose values are often larger
 _RIVAL_FACTOR = 3  # another rule fits as well unless it is off by so many times as much, and by
 _RIVAL_MARGIN = 0.05  # this much more
 _LEAST_STEP = 1  # between two rewards that must not count as the same
+_REWARD_ERROR = SOUND_ERROR / 2  # a value that is only a reward has no error of a next state on top
+_LARGEST_RETURN = 2 * max(REWARDS)  # values that have grown beyond it are noisier, in proportion
 
-SAME_GAMMA = 0.05
+SMALL_SCALE = 0.1  # of a learner that brings a meal down to 1
+SAME_GAMMA = 0.05  # what SOUND_ERROR leaves open of a discount
+_JUST_OUR_GAMMA = SAME_GAMMA / 2  # so near that the values have hardly got there by chance
+_JUST_ITS_GAMMA = SAME_GAMMA / 10  # a file's own is often near 1, and must not pass for none at all
 OWN_GAMMAS = (0.78, 0.9965)  # what a learner may have in its code. Above, it cannot be told from no discount
 _USUAL_EXPLORING = 0.25  # the most that a target may allow for, whatever the agent's choices show
 _EXPLORING_MARGIN = 0.15  # beyond those choices, which are only a sample
@@ -66,7 +71,7 @@ PLAIN = Reading(1, is_clipped=False, gamma=GAMMA)
 
 def readings(own_gamma: float) -> list[Reading]:
     """A learner may scale or clip its rewards. It may also read its file's GAMMA, and so not see ours."""
-    forms = [(1, False), (0.1, False), (0.1, True)]
+    forms = [(1, False), (SMALL_SCALE, False), (SMALL_SCALE, True)]
     return [Reading(*form, gamma) for gamma in dict.fromkeys([GAMMA, own_gamma]) for form in forms]
 
 
@@ -88,9 +93,9 @@ class Sound(NamedTuple):
     @property
     def is_just_as_expected(self) -> bool:
         """Then the values cannot be merely passing by."""
-        is_usual_scale = any(abs(self.scale / usual - 1) < _SAME_SCALE for usual in (1, 0.1))
+        is_usual_scale = any(abs(self.scale / usual - 1) < _SAME_SCALE for usual in (1, SMALL_SCALE))
         is_plain = not self.exploring and not self.widens_gaps
-        return is_plain and is_usual_scale and abs(self.gamma - GAMMA) < SAME_GAMMA / 2
+        return is_plain and is_usual_scale and abs(self.gamma - GAMMA) < _JUST_OUR_GAMMA
 
 
 def as_sound(q: np.ndarray, own_gamma: float, exploring: float, among: np.ndarray = EVERY_MOVE) -> Sound | None:
@@ -101,7 +106,7 @@ def as_sound(q: np.ndarray, own_gamma: float, exploring: float, among: np.ndarra
     most_exploring = max(_USUAL_EXPLORING, exploring + _EXPLORING_MARGIN)
     for sound in _equations_solved(q, among):
         is_ours = abs(sound.gamma - GAMMA) < SAME_GAMMA
-        is_its_files = abs(sound.gamma - own_gamma) < SAME_GAMMA / 10
+        is_its_files = abs(sound.gamma - own_gamma) < _JUST_ITS_GAMMA
         has_discount = is_ours or is_its_files or OWN_GAMMAS[0] < sound.gamma < OWN_GAMMAS[1]
         is_scaled_by_gamma = abs(sound.scale - GAMMA) < _SAME_SCALE  # which is one of the wrong rules
         if has_discount and not is_scaled_by_gamma and -SAME_GAMMA < sound.exploring < most_exploring:
@@ -158,14 +163,14 @@ def has_one_value_for_all_actions(q: np.ndarray) -> bool:
 
 def holds_rewards(q: np.ndarray, among: np.ndarray) -> bool:
     """Whether each of these moves has just the value of its reward. Then the learner can keep our states apart."""
-    return _fit(q, among, [], SOUND_ERROR / 2) is not None
+    return _fit(q, among, [], _REWARD_ERROR) is not None
 
 
 def rule_that_fits(q: np.ndarray, own_gamma: float) -> WrongRule | None:
     """The one known wrong rule that gives these values. None if none fits closely, or if several do."""
     misfits: dict[WrongRule, float] = {}
     for reading, rule in itertools.product(readings(own_gamma), WRONG_RULES):
-        unit = max(reading.scale, abs(q).max() / (2 * max(REWARDS)))  # values that have grown large are noisier
+        unit = max(reading.scale, abs(q).max() / _LARGEST_RETURN)
         misfit = float(np.nanmax(abs(q - rule.aim(reading.lesson(q))))) / unit
         is_too_small_to_tell = abs(q).max() < _RIVAL_FACTOR * _CLOSE_FIT * unit
         if misfit < min(_CLOSE_FIT, misfits.get(rule, _CLOSE_FIT)) and not is_too_small_to_tell:

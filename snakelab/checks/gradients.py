@@ -9,7 +9,7 @@ from snakelab.checks.learning import see_rule
 from snakelab.checks.pupils import Pupil
 from snakelab.checks.world import CRASH, GAMES, MEAL, A, B, E, Game, Move, best_move
 
-_STEPS_WATCHED = 3
+_STEPS_WATCHED = 3  # after the first, before which nothing is marked
 _MOST_ROUNDS = 20  # in which a learner that has begun takes those steps
 
 _BAD = best_move(A)
@@ -17,7 +17,7 @@ _RIGHT_GAP = MEAL.reward - _BAD.reward
 _NEARLY_ALL = 0.9  # of that gap: sound
 _PULLED_TOGETHER = 0.73  # of that gap; a gradient through the target leaves about half
 _ROUNDS = 3  # of the first stretch; each further one has so many more
-_MOST_STRETCHES = 5
+_MOST_STRETCHES = 5  # a fault needs three that have settled, and the first may not
 
 
 def check_gradients_are_cleared(pupil: Pupil) -> Finding | None:

@@ -39,7 +39,6 @@ from snakelab.checks.without_tensorflow import NeedsTensorFlow
 from snakelab.checks.world import GAMMA, REWARDS, unlike_states
 
 _SMALL_REWARDS = 2  # a learner whose own rewards are no larger may have bounds that ours would pass
-_SMALL_UNIT = 0.1
 _NEEDS_RIGHT_VALUES = "That needs a learner whose Q-values come out right."
 
 # It yields findings. Unless one is a fault, it returns the trained pupil, with its rule if its values came out right.
@@ -123,7 +122,7 @@ def _of_outputs_and_rule(school: School, agent: BaseAgent, rewards: list[float])
         return None
 
     if reach and not reach.covers(REWARDS) and not reach.is_softmax and _are_small(rewards):
-        school.unit = _SMALL_UNIT
+        school.unit = fits.SMALL_SCALE
     return (yield from _of_the_rule(school, rewards, may_be_a_policy))
 
 
@@ -165,9 +164,9 @@ def _settled(pupil: Pupil, rewards: list[float]) -> tuple[Pupil, Settled]:
     """A learner with small rewards may cut its targets off. So it gets a second try, with ours made small too."""
     school = pupil.school
     settled = settle(pupil, school.patience)
-    if settled.state != "wrong" or school.unit == _SMALL_UNIT or not _are_small(rewards):
+    if settled.state != "wrong" or school.unit == fits.SMALL_SCALE or not _are_small(rewards):
         return pupil, settled
-    school.unit = _SMALL_UNIT
+    school.unit = fits.SMALL_SCALE
     second = school.pupil()
     with_small_rewards = settle(second, FEWEST_MOVES)
     if with_small_rewards.sound:

@@ -11,10 +11,11 @@ from snakelab.checks.pupils import RUN_PATIENCES, Pupil
 from snakelab.checks.world import GAMMA, MOVES_TO_END
 
 _METHODS = ("update", "train_short_memory", "replay_new", "remember")
-_MOST_PLACES = 3
+_MOST_PLACES = 3  # in a message; more would point nowhere
 _SHORT_WARM_UP = 500  # moves. One that is longer is judged against the file's own run
 _UPDATES_THAT_SHOW = 150  # so many gradient steps change some Q-value, however small the rate
 _SHARE_OF_A_RUN = 0.25  # to spend more of the run without learning is a fault, even if it might begin later
+_SLACK = 2  # a warm-up may count in other ways in our games, so it gets so many times the moves of its run
 _SOME_EXPLORING = 0.05  # less in a target may be noise
 
 
@@ -44,7 +45,7 @@ def check_warm_up(pupil: Pupil) -> Finding | None:
         return fault("no-learning", f"Gradients are worked out, but the optimiser never takes a step. {see}")
     run = OwnRun(Pupil(school, school.settings), RUN_PATIENCES * school.patience, lambda run: run.has_learned)
     if run.has_learned:
-        if begins_within(max(school.patience, 2 * run.moves)):
+        if begins_within(max(school.patience, _SLACK * run.moves)):
             return None
         return not_checked(RULE, f"It learns in its own run, but not in {pupil.moves:,} moves of our short games.")
     if run.is_whole:

@@ -16,8 +16,8 @@ from snakelab.checks.world import key_of
 
 _LEAST_SHARE_REMEMBERED = 0.2  # a loop may keep only some moves on purpose
 _FEWEST_GAMES = 10  # in which epsilon can be expected to fall
-_HIGH_AT_THE_END = 0.5  # epsilon
-_HIGH_THROUGHOUT = 0.25
+_HIGH_AT_THE_END = 0.5  # epsilon; most moves are then still random
+_HIGH_THROUGHOUT = 0.25  # a fixed epsilon that is meant is 0.1 or 0.2
 
 Handed = Sequence[tuple[WatchedMove, str, Given]]  # a move, a method of learning, and what that was given
 

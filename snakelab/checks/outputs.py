@@ -15,7 +15,7 @@ from snakelab.checks.networks import scramble
 
 _WEIGHT_SIZES = np.geomspace(0.3, 30, 20)  # from about the usual first weights to ones that saturate any activation
 _ENOUGH_REACH = 0.5  # share of a reward. Random weights seldom hit the very end of a bounded output, as C51 has
-_ROUNDING = 1e-3
+_ROUNDING = 1e-3  # of float32, over a few layers
 
 
 class Reach(NamedTuple):

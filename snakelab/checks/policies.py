@@ -19,17 +19,18 @@ from snakelab.checks.settling import Settled
 from snakelab.checks.world import GAMMA, MEAL, SPARE
 
 _ASKED = 10  # times in each state
-_HUGE_WEIGHTS = 30
+_HUGE_WEIGHTS = 30  # a softmax over them is all or nothing
 _FAR_APART = 100  # for outputs that are no probabilities: more than any temperature
 _TIE_BREAKS = np.array([-1e-9, 0, 1e-9])
 _SELDOM = 0.05  # share of the moves that are not the highest output
-_OFTEN = 0.25
+_OFTEN = 0.25  # a draw among three near outputs gives about 2/3
 
-_GAMES_PER_STRETCH = 50
-_MOST_STRETCHES = 12
+_GAMES_PER_STRETCH = 50  # 300 moves
+_MOST_STRETCHES = 12  # more games than most runs have
+_HUGE_MEAL = MEAL._replace(reward=3 * MEAL.reward)  # a surprise to any learner of values
 # Shares of the moves that are paid. A new policy has a third, give or take 0.03 in a stretch.
-_HAS_LEARNED = 0.5
-_HAS_UNLEARNED = 0.17
+_HAS_LEARNED = 0.5  # five times that above it,
+_HAS_UNLEARNED = 0.17  # and as far below
 
 
 def draws_by_its_outputs(agent: BaseAgent, states: Sequence[ArrayLike]) -> bool:
@@ -69,7 +70,7 @@ def has_no_q_values(settled: Settled, pupil: Pupil) -> bool:
     if settled.state == "diverged":
         return bool(pupil.optimizers.updates())
     before = pupil.q_values(MEAL.state)
-    pupil.play([MEAL._replace(reward=3 * MEAL.reward)])
+    pupil.play([_HUGE_MEAL])
     has_changed = pupil.q_values(MEAL.state) != before
     return np.flatnonzero(has_changed).tolist() != [MEAL.action]
 

@@ -45,8 +45,8 @@ def started(
 
         "error"          it raised an exception
         "out of time"    one step passed its limit
-        "process ended"  it ended its own process, or crashed it
-        "cut short"      it passed MEMORY_LIMIT, was killed from outside, or lacks a package: no mark may be lost
+        "process ended"  it ended its own process
+        "cut short"      it passed MEMORY_LIMIT, was killed, crashed Python or lacks a package: no mark may be lost
     """
     from snakekit.system.children import Child  # late, since a child loads this file too, and needs no psutil
 
@@ -148,7 +148,9 @@ def _finding_for(ending: Ending) -> Finding:
             return cut_short(f"The code was stopped because it took more than {limit}. Make it keep less.")
         case "raised":  # outside the function, so in our own code
             return cut_short(f"The code could not be run. {ending.trace.splitlines()[-1]}")
-        case "exited" | "crashed" if where or ending.cause == "exited":
+        case "crashed":
+            return cut_short(f"Python itself crashed{where}. That is seldom the fault of such code, so try again.")
+        case "exited":
             how = f"with exit code {ending.exit_code}, before the check was finished"
             return process_ended(f"The code ended its process{where}, {how}.")
     how = f"signal {-ending.exit_code}" if ending.exit_code < 0 else f"exit code {ending.exit_code}"

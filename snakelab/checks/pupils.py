@@ -21,7 +21,9 @@ from snakelab.checks.world import CRASH, GAMES, GAMMA, SPARE, Game, Move
 PATIENCE = 12_500  # moves that a warm-up, a target network or an own epsilon may take; libraries' defaults are 10,000
 RUN_PATIENCES = 5  # only a whole run can show that it ends too soon, so one is followed for so many times as long
 USUAL_MOVES = 250  # in a game, over a run that learns
+NOT_BEST_BY_CHANCE = 2 / 3  # share of random moves
 
+_LONGER_WAIT = 4  # times the last, as advice
 _SHORT_REPLAY = 64  # moves. Our games are short and many, so a replay of the usual length would only cost time
 _LEAST_MEMORY = 4000  # moves, so that the buffer still holds the first ones when a test asks for them
 _LONG_REPLAY = 4  # updates. A replay that takes so many is left out after some of our short games
@@ -75,7 +77,8 @@ class School:
 
     def too_long(self, kind: str, seen: str, moves: int) -> Finding:
         """What to say when the patience has run out, though the file's own run is longer."""
-        advice = f"That may yet change in your run. To wait longer, add --moves {4 * max(moves, self.patience)}."
+        longer = _LONGER_WAIT * max(moves, self.patience)
+        advice = f"That may yet change in your run. To wait longer, add --moves {longer}."
         return not_checked(kind, f"After {moves:,} moves, {seen}. {advice}")
 
 
@@ -125,7 +128,8 @@ class Pupil:
         """Whether it keeps anything that could be a frozen copy of its values. DQNAgent's model is one thing."""
         things = [thing for thing in vars(self.agent).values() if not isinstance(thing, _NO_TARGETS)]
         learns_in_model = self.optimizers.updates() and not self.optimizers.of_torch
-        return len(things) > (1 if learns_in_model else 2)
+        needed_to_learn = 1 if learns_in_model else 2  # the model, or else its own values beside the unused model
+        return len(things) > needed_to_learn
 
     def make(self, move: Move, epsilon: float = 0.0) -> Any:
         """Let the agent choose, and then learn from this move instead. It returns what the agent chose."""
@@ -221,11 +225,11 @@ class Pupil:
 
 
 def _epsilon_shown(choices: Sequence[tuple[int, Any]], q: np.ndarray) -> float:
-    """A random move is the best one in a third of all cases, so epsilon is 1.5 times the share of the others."""
+    """The epsilon that would give so many moves that are clearly not the best."""
     margin = _CLEARLY_WORSE * abs(q).max()
     is_worse = [
         np.ndim(action) == 0 and action in np.flatnonzero(q[state] < q[state].max() - margin)
         for state, action in choices
         if state < len(q)
     ]
-    return 1.5 * float(np.mean(is_worse or [False]))
+    return float(np.mean(is_worse or [False])) / NOT_BEST_BY_CHANCE

@@ -24,14 +24,15 @@ _FIRST = [Move(A, 1, 10, A, True), Move(B, 0, -10, B, True), Move(D, 0, 10, D, T
 _LATER = [Move(C, 1, 10, C, True), Move(C, 2, -10, C, True)]
 _CUT_SHORT = Move(E, 0, 0, F, False)  # it waits in a list of one game's moves, which then does not look unused
 _FILLER = Move(SPARE, 0, 0, SPARE, True)
-_OLD_TIMES = 100
-_FEWEST_NEW_TIMES = 20
+_OLD_TIMES = 100  # that each old move is made
+_LATER_TIMES = 2 * _OLD_TIMES  # since those share the buffer with all before them
+_FEWEST_NEW_TIMES = 20  # so that a draw of only the newest moves finds no old one
 _MOST_NEW_TIMES = 60  # still fewer than the old ones
 _MOVES_BETWEEN = 1050  # the first and the later moves: more than the 1,000 that tutorials draw
-_MOST_REPLAYS = 400
+_MOST_REPLAYS = 400  # a replay of a few moves, at a small rate, needs them
 _REPLAYS_WATCHED = 12  # at least, to see whether values waver
 _FEWER_REPLAYS = 48  # for a learner that can only be replaying as it moves
-_NEARLY_ALL = 0.9
+_NEARLY_ALL = 0.9  # of the moves made: a buffer that has kept so many is still growing
 
 
 class _Filled(NamedTuple):
@@ -74,7 +75,7 @@ def _of_later_moves(pupil: Pupil, see: str) -> Finding:
     while pupil.moves < _MOVES_BETWEEN:
         pupil.make(_FIRST[pupil.moves % len(_FIRST)])
     earlier = pupil.moves
-    _fill(pupil, _LATER, 2 * _OLD_TIMES)
+    _fill(pupil, _LATER, _LATER_TIMES)
     doubt = _agreements(pupil, _LATER).sum()
     has_recalled = _recalls(pupil, _LATER, _MOST_REPLAYS)
     is_halfway_back = doubt < 0 and _agreements(pupil, _LATER).sum() > doubt / 2

@@ -10,7 +10,8 @@ from snakekit.user_code.places import place_of
 from snakelab.checks.findings import Finding, fault, not_checked, tick
 from snakelab.checks.watcher import WatchedMove, Watcher
 
-_ROUNDING = 1e-9
+_ROUNDING = 1e-9  # in a mean of equal rewards
+_MOST = 0.5  # share of the meals; with shaping, a few may pay as a move does by chance
 _FAR_SMALLER = 0.2  # a reward that is this share of a crash's is shaping, and cannot be meant for a meal
 
 
@@ -94,7 +95,7 @@ def _crash_is_unpunished(pay: _Pay) -> str | None:
 def _meal_is_unpaid(pay: _Pay) -> str | None:
     as_shaping = max(0, _FAR_SMALLER * -min(pay.crashes))
     unpaid = [reward for reward in pay.meals if reward in pay.ordinary and reward <= as_shaping]
-    if len(unpaid) <= len(pay.meals) / 2:
+    if len(unpaid) <= _MOST * len(pay.meals):
         return None
     return f"{len(unpaid)} of {len(pay.meals)} meals pay only what an ordinary move does, such as {unpaid[0]:.3g}."
 

@@ -10,23 +10,28 @@ from snakelab.checks import networks
 from snakelab.checks.asking import TINY_EPSILON, ask, share_not_best, with_a_clear_best
 from snakelab.checks.findings import Finding, fault, note
 from snakelab.checks.own_run import Choice, OwnRun
-from snakelab.checks.pupils import RUN_PATIENCES, Pupil
+from snakelab.checks.pupils import NOT_BEST_BY_CHANCE, RUN_PATIENCES, Pupil
 from snakelab.checks.world import SPARE
 
 # Epsilon is worked out from the moves with the lowest output, which only chance chooses.
 _HIGH_EPSILON = 0.42  # the settings that are meant stay at 0.3 or less
-_LATE_CHOICES = 600
+_LATE_CHOICES = 600  # they give an epsilon to within about 0.05
+_FEWEST_LATE = _LATE_CHOICES // 2  # of them that must be among different outputs
 _FIRST_CHOICES = 2500  # in which it must explore,
 _TOO_EARLY = 100  # apart from these: an epsilon that is gone at once still has them
+_FEWEST_FIRST = _FIRST_CHOICES // 4  # with fewer, a lack of exploring is not claimed
+_EARLY_SHARE = 0.25  # of a short run's choices, which stand for its start
 _START = slice(_TOO_EARLY, 400)  # of all moves. An epsilon that falls by 1% with each move still shows here
 _SOME = 0.05  # share of those that explore
 _FEW_CHOICES = 20  # show nothing
 _HARDLY = 0.016  # share that is not the best, as with an epsilon of 0.025
 _NEW_STATE = 5  # visits; an agent that counts them explores only so long
+_MORE_THAN_HARDLY = 2 * _HARDLY  # in those states, beyond one such move by chance
 _ENOUGH_TRIES = 30  # different exploring moves, among which each action turns up
+_PLENTY_OF_TRIES = 2 * _ENOUGH_TRIES  # an action counts only in those where it was not the best
 _FEW_TRIES = 15  # of any kind are enough against an action that it also never tried when it was asked
 _DRAWS_AMONG_TIES = 0.25  # share of them in which it takes another than the first; a fair draw gives 0.5 or more
-_ROUNDS_BETWEEN_LOOKS = 8
+_ROUNDS_BETWEEN_LOOKS = 8  # about 500 moves, which is near enough for a message
 
 
 def check_own_run(trained: Pupil, may_never_stop: bool, suspects: set[int], see: str) -> Finding:
@@ -57,7 +62,7 @@ def _run_until_it_stops(new: Pupil) -> OwnRun:
     def is_enough(run: OwnRun) -> bool:
         whole_run = run.moves / run.games * new.settings.games
         late = _with_different_outputs(run.choices[-_LATE_CHOICES:])
-        has_fallen = len(late) > _LATE_CHOICES / 2 and _epsilon_in(late) < _HIGH_EPSILON
+        has_fallen = len(late) > _FEWEST_LATE and _epsilon_in(late) < _HIGH_EPSILON
         return (run.moves > _FIRST_CHOICES and has_fallen) or (run.moves > patience and whole_run > most_moves)
 
     return OwnRun(new, most_moves, is_enough)
@@ -67,7 +72,7 @@ def _run_until_it_has_explored(new: Pupil) -> OwnRun:
     """Or until it has had enough chances to. A table that seldom meets a reward gives few."""
 
     def is_enough(run: OwnRun) -> bool:
-        has_explored = len(_tries(run.choices)) >= 2 * _ENOUGH_TRIES and not _no_start(run.choices)
+        has_explored = len(_tries(run.choices)) >= _PLENTY_OF_TRIES and not _no_start(run.choices)
         return has_explored or len(_with_different_outputs(run.choices)) >= _FIRST_CHOICES
 
     return OwnRun(new, RUN_PATIENCES * new.school.patience, is_enough)
@@ -130,7 +135,7 @@ def _untried_action(choices: Sequence[Choice], suspects: set[int]) -> str | None
 
 def _no_start(choices: Sequence[Choice]) -> str | None:
     first = _with_different_outputs(choices)[:_FIRST_CHOICES]
-    if len(first) < _FIRST_CHOICES / 4 or np.mean([*map(_is_not_best, first[_TOO_EARLY:])]) > _HARDLY:
+    if len(first) < _FEWEST_FIRST or np.mean([*map(_is_not_best, first[_TOO_EARLY:])]) > _HARDLY:
         return None
     if _may_explore_at_the_start(choices) or _counts_visits(first):
         return None
@@ -157,13 +162,14 @@ def _counts_visits(choices: Sequence[Choice]) -> bool:
         visits[choice.state] += 1
         if number >= _TOO_EARLY and visits[choice.state] < _NEW_STATE:
             in_new_states.append(_is_not_best(choice))
-    return sum(in_new_states) > 1 + 2 * _HARDLY * len(in_new_states)
+    return sum(in_new_states) > 1 + _MORE_THAN_HARDLY * len(in_new_states)
 
 
 def _no_end(run: OwnRun, trained: Pupil, see: str) -> Finding:
     """It still explores much where the run, or our patience, has ended."""
     first = _with_different_outputs(run.choices)
-    early = min(1, _epsilon_in(first[: min(_LATE_CHOICES, len(first) // 4)]))
+    early_choices = min(_LATE_CHOICES, int(_EARLY_SHARE * len(first)))
+    early = min(1, _epsilon_in(first[:early_choices]))
     late = min(1, _epsilon_in(run.choices[-_LATE_CHOICES:]))
     if early < _HIGH_EPSILON and late > early + _HIGH_EPSILON:
         seen = f"About {early:.0%} of your run's first moves are random, and {late:.0%} after {run.games:,} games."
@@ -180,6 +186,6 @@ def _length_of_schedule(trained: Pupil) -> str:
     while trained.moves < trained.school.patience and not trained.optimizers.updates():
         trained.practise(_ROUNDS_BETWEEN_LOOKS)
         answers = with_a_clear_best(ask(trained, TINY_EPSILON))
-        if answers and share_not_best(answers) < _HIGH_EPSILON * 2 / 3:
+        if answers and share_not_best(answers) < _HIGH_EPSILON * NOT_BEST_BY_CHANCE:
             return f"It explores that much for about {trained.moves:,} moves. "
     return ""

@@ -20,6 +20,8 @@ _HEADINGS = {(1, 0): "right", (0, 1): "down", (-1, 0): "left", (0, -1): "up"}
 _SIDES = ("straight ahead", "on its right", "on its left")
 _TURNS = 100  # of learning. Two values that only happened to be equal part by then, even if few moves are drawn
 _UNTOUCHED = 1e-3  # of a value that has settled, and is only replayed
+_MOST = 0.5  # share of the tries, from which a slip is the rule
+_FEWEST_MISSES = 2  # of a lesser difference
 _FEWEST_CHANGES = 6  # or the learner may just not have learned yet
 
 
@@ -60,7 +62,7 @@ def check_state(agent: BaseAgent, settings: Settings) -> Finding:
     if len({state for both in looks for look in both for state in look}) == 1:
         return fault("state", f"The state is the same in all of {2 * len(pairs)} different positions. {see}")
     late = sum(other.first == one.second != other.second for one, other in looks)
-    if late > len(pairs) / 2:
+    if late > _MOST * len(pairs):
         return fault("state", f"The state is stale: in {late} of {len(pairs)} tries it was the one before. {see}")
     missed = [pair for pair, (one, other) in zip(pairs, looks, strict=True) if one.second == other.second]
     return _of_missed(missed, pairs, see)
@@ -71,7 +73,7 @@ def _of_missed(missed: list[_Pair], pairs: list[_Pair], see: str) -> Finding:
     for pair in missed:
         misses = sum(other.difference == pair.difference for other in missed)
         tries = sum(other.difference == pair.difference for other in pairs)
-        if pair.is_vital or misses >= max(2, tries / 2):
+        if pair.is_vital or misses >= max(_FEWEST_MISSES, _MOST * tries):
             return fault("state", f"The state is blind in {misses} of {tries} tries. {_example(pair)} {see}")
     if missed:
         return note("state", f"The state misses {len(missed)} of {len(pairs)} differences. {_example(missed[0])}")
@@ -145,6 +147,7 @@ def _possible_pairs(game: Game) -> list[_Pair]:
 
 
 def _way(heading: Cell, action: int) -> Cell:
+    """As `Player.heading_after` is shipped. That one is the student's to edit, and so is under test."""
     x, y = heading
     return [(x, y), (-y, x), (y, -x)][action]
 

@@ -19,6 +19,8 @@ _FAR_TOO_HIGH = 1000  # no return is above 20, and no known wrong rule gives nea
 _AT_REST = 0.04  # share of the largest value by which any may still change
 _TOWARD = 0.5  # the cosine between how the values have moved and where the right ones lie
 _NOISE_OF_A_SOUND_RULE = 2.0  # values that never come to rest are not called wrong within this, where a meal is 10
+_SPREADS_OF_NOISE = 2  # nor within so many times what they still change by
+_SUM_ERROR = 2 * fits.SOUND_ERROR  # in a sum of several rewards
 
 State = Literal[
     "sound",
@@ -135,7 +137,8 @@ def _lacks_later_rewards(q: np.ndarray, rule: WrongRule | None, own_gamma: float
         returns = lesson.aim(value=0)
         right = reading.right_values()
         best_next_action = right.argmax(axis=1)[lesson.next_state]
-        close = min(2 * fits.SOUND_ERROR * reading.scale, abs(q - right).max() / 2)
+        halfway_to_right = abs(q - right).max() / 2
+        close = min(_SUM_ERROR * reading.scale, halfway_to_right)
         for _ in range(MOVES_TO_END.max() - 1):
             if abs(q - returns).max() < close:
                 return True
@@ -166,4 +169,4 @@ def _is_only_noisy(later: Sequence[Stretch], own_gamma: float) -> bool:
     reading = fits.nearest_reading(mean, own_gamma)
     error = reading.error_of(mean).max()
     spread = np.ptp(tables, axis=0).max() / reading.scale
-    return bool(error < min(_NOISE_OF_A_SOUND_RULE, 2 * spread))
+    return bool(error < min(_NOISE_OF_A_SOUND_RULE, _SPREADS_OF_NOISE * spread))

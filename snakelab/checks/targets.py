@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from snakekit.agent.updates import DivergedError
 from snakelab.checks import networks
 from snakelab.checks.findings import Finding, fault, tick
 from snakelab.checks.learning import see_rule
@@ -11,7 +12,7 @@ from snakelab.checks.pupils import Pupil
 from snakelab.checks.world import GAMES
 
 _TRIES = 5  # a renewal may wipe out the mark before any update has met it
-_UPDATES_THAT_MEET_IT = 8
+_UPDATES_THAT_MEET_IT = 8  # some of which are surely of a move that does not end its game
 
 
 def check_target_network(pupil: Pupil) -> Finding | None:
@@ -44,7 +45,7 @@ def _ids_of_weights(network: Any) -> set[int]:
 
 
 def _is_used(target: Any, pupil: Pupil) -> bool | None:
-    """Mark its weights with NaN, which spreads to whatever is worked out from them. None if renewals erase it."""
+    """Mark its weights with NaN, which spreads to whatever is worked out from them. None if that shows nothing."""
     weights = networks.weights_of(target)
     for _ in range(_TRIES):
         for weight in weights:
@@ -55,8 +56,10 @@ def _is_used(target: Any, pupil: Pupil) -> bool | None:
                 pupil.play(game)
             if not np.isfinite(pupil.values()).all():
                 return True
-        except Exception:  # NaN trips the learner's own code, or the kit's check of the loss
+        except DivergedError:
             return True
+        except Exception:  # NaN may trip the learner's own code, wherever it was read
+            return None
         is_still_marked = np.isnan(networks.values_of(weights[0])).all()
         if is_still_marked and pupil.optimizers.updates() - updates >= _UPDATES_THAT_MEET_IT:
             return False

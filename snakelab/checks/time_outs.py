@@ -11,12 +11,12 @@ from snakelab.checks.world import CRASH, MEAL, SPARE, B, C, Move, best_move
 
 _ROUNDS = 16  # of a stretch
 _RATE_SHARE = 0.5  # the anchor makes the targets noisy, so the steps are smaller
-_MOST_STRETCHES = 4
+_MOST_STRETCHES = 4  # a fault must show in two in a row
 _ANCHOR = -5  # what each of the three moves earns now and then, so that one that is never learned has a known value
-_ROUNDS_PER_ANCHOR = 4
+_ROUNDS_PER_ANCHOR = 4  # seldom enough that the next state outweighs it
 # As shares of what the next state is worth. With the anchor, a sound learner has 0.55, and one that ends there -0.2.
-_HAS_A_FUTURE = 0.3
-_CLEARLY_APART = 0.45
+_HAS_A_FUTURE = 0.3  # nearer to the first
+_CLEARLY_APART = 0.45  # below 0: a move that is never learned has only the anchor, at -0.8
 _RUNS_ON = 0.7  # between a move before a meal and one before a crash; 1.5 if the whole reward runs on
 
 

@@ -12,7 +12,7 @@ _SURPRISES = 4  # for each of two earlier moves; all must agree
 _LEAST_TRACE = 0.05  # share of the surprise that reaches the last move of the game before
 _TOO_SLOW = 0.15  # beyond gamma squared, over two moves; a decay of 0.8 without gamma is 0.24 beyond
 _UNTOUCHED = 0.01  # share of the surprise that may reach other moves in a table
-_ROUNDS_TO_RECOVER = 2
+_ROUNDS_TO_RECOVER = 2  # from one surprise, before the next
 
 
 def check_traces_fade(pupil: Pupil, gamma: float) -> Finding | None:

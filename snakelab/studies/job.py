@@ -13,7 +13,7 @@ import numpy as np
 
 from snakeClass import Settings, new_agent, train
 from snakekit.agent.updates import DivergedError, take_mean_loss
-from snakekit.speed.backend import load_tensorflow_for_good
+from snakekit.speed.backend import claim_process, load_tensorflow
 from snakekit.system.child import is_child
 from snakekit.system.console import UserError
 from snakekit.system.scratch import scratch_folder
@@ -73,7 +73,8 @@ def run_job(job: Job) -> Result:
         raise UserError("A worker's code differs from this study's. Give both the same files, and run it again.")
     with _one_at_a_time:
         if is_child() or multiprocessing.parent_process():  # our own worker, or Dask's
-            load_tensorflow_for_good()
+            claim_process()
+            load_tensorflow()
         try:
             return _train_and_play(job)
         except DivergedError:

@@ -67,3 +67,31 @@ def test_ending_the_process_is_shown_at_its_line():
     assert found.kind == "process ended"
     assert "mine.py line 2" in found.message
     assert "exit code 3" in found.message
+
+
+def test_a_crash_in_machine_code_is_not_put_down_to_the_code_that_was_running():
+    (found,) = outcome("import ctypes\nctypes.string_at(0)")
+    assert (found.kind, "Python itself crashed" in found.message) == ("cut short", True)
+
+
+def test_no_garbage_is_collected_while_the_clock_walks_the_frames_of_the_code():
+    """Python 3.11 can crash then, if the code returns from one of them meanwhile."""
+    code = """
+import gc, sys, threading, time
+
+callers = []
+
+def note(*_):
+    if threading.current_thread() is not threading.main_thread():
+        callers.append(sys._getframe(1).f_code.co_name)
+
+def descend(depth):
+    return descend(depth - 1) if depth else time.sleep(0.3)
+
+gc.callbacks.append(note)
+gc.set_threshold(10)
+while len(callers) < 20:
+    descend(200)
+assert "walk_stack" not in callers
+"""
+    assert outcome(code, seconds=60) == []

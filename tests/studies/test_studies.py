@@ -306,7 +306,7 @@ def test_an_error_in_an_edited_script_keeps_its_line_even_beside_a_latin_1_byte(
     text = script.read_bytes() + comment + b"DQNAgent.__init__ = lambda *_: 1 / 0\n"
     script.write_bytes(text)
     worker = script.parent / "snakelab" / "studies" / "job.py"  # which need not load TensorFlow for this
-    worker.write_bytes(worker.read_bytes().replace(b"load_tensorflow_for_good()", b"pass"))
+    worker.write_bytes(worker.read_bytes().replace(b"claim_process()", b"pass"))
     study = python("-m", "snakelab", "study", "sweep", "--vary", "gamma=1", "--seeds", "1", path=script.parent)
     assert (study.returncode, "Traceback" in study.stderr) == (2, False)
     assert f"division by zero, in DQN.py, line {len(text.splitlines())}." in study.stderr
