@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -168,3 +169,12 @@ def assert_refused_or_reads_the_same(opened, whole, copy, name, damage):
         assert str(copy) in str(refusal)
     else:
         assert content == opened(whole)
+
+
+def heed_signals():
+    """A child inherits an ignored signal, as SIGHUP is under nohup, and SIGINT in the background."""
+    for number in (signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, signal.SIG_DFL)
+
+
+WITH_SIGNALS = {} if os.name == "nt" else {"preexec_fn": heed_signals}

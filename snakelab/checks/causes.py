@@ -1,7 +1,9 @@
 """Why a learner's values are not right. Each cause needs numbers that show it, often from a small experiment."""
 
 import contextlib
+import itertools
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -25,6 +27,7 @@ _RENEWALS_NEEDED = 10  # in a run. Each carries a reward one move further back, 
 _ROUNDS_TO_SEE_A_JUMP = 110  # 2,200 moves, so two renewals at every 1,000
 _FAR_FROM_THE_START = 3  # the right values are 11 away; nearer, one noisy step may look like a jump
 _JUMP_BACK = 0.25  # of the way that the values had come
+_RIGHT_BACK = 1e-4  # the same, nearer to the start: no step lands there by chance
 
 
 def cause_of(settled: Settled, pupil: Pupil) -> Finding:
@@ -143,22 +146,27 @@ def _set_back(settled: Settled, pupil: Pupil) -> Finding | None:
 
 
 def _jumps_back(new: Pupil) -> bool:
-    """The values may recover within a few moves, so one state is looked at after each."""
-    at_first = new.q_values(B)
-    distance = 0.0
+    """Whether that happens twice."""
     jumps = 0
     with contextlib.suppress(DivergedError):
-        for game in GAMES * _ROUNDS_TO_SEE_A_JUMP:
-            new.optimizers.set_rate(1)
-            for move in game:
-                new.make(move)
-                before = distance
-                distance = float(np.linalg.norm(new.q_values(B) - at_first))
-                jumps += before > _FAR_FROM_THE_START and distance < _JUMP_BACK * before
+        for before, after in itertools.pairwise(_distances_from_the_start(new)):
+            share = _JUMP_BACK if before > _FAR_FROM_THE_START else _RIGHT_BACK
+            jumps += after < share * before
             if jumps > 1:
                 return True
-            new.end_game()
     return False
+
+
+def _distances_from_the_start(new: Pupil) -> Iterator[float]:
+    """The values may recover within a few moves, so one state is looked at after each move and each replay."""
+    at_first = new.q_values(B)
+    for game in GAMES * _ROUNDS_TO_SEE_A_JUMP:
+        new.optimizers.set_rate(1)
+        for move in game:
+            new.make(move)
+            yield math.dist(new.q_values(B), at_first)
+        new.end_game()
+        yield math.dist(new.q_values(B), at_first)
 
 
 def _never_renewed(settled: Settled, pupil: Pupil) -> Finding | None:

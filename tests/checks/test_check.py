@@ -164,6 +164,8 @@ def kinds(findings, status="fault"):
                       "        row[action] +=": "        self.past = (1 - done) * target\n        row[action] +="}),
         ("target-copy", {"following.max()": "0",
                          "append(move)": "append(move); len(self.moves) % 300 or self.table.clear()"}),
+        ("target-copy", {"        for move in": "        len(self.moves) % 5 or self.table.clear()\n"
+                                                "        for move in"}),
     ],
 )  # fmt: skip
 def test_a_fault_in_a_table_is_named_with_its_line(kind, changes):

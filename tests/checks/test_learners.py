@@ -1,17 +1,19 @@
 """A few files of the labelled set, and what every verdict must keep to. `python -m benchmarks check` runs them all."""
 
 import itertools
-import json
+import os
+import re
+import signal
 import time
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pytest
-from support import TINY
+from support import TINY, WITH_SIGNALS, running
 
 import snakeClass
 from benchmarks.check import LEARNERS, kinds_of, outcome_of, table_of
-from snakelab import cli
 from snakelab.checks import fits
 from snakelab.checks.findings import fault, in_order, note, tick
 from snakelab.checks.learner import check_learner
@@ -35,7 +37,7 @@ def messages(findings, status, kind):
     [
         "random_is_first", "double_table_old_state", "n_step_one_gamma", "time_out_is_done", "traces_never_fade",
         "crash_penalty_overwritten", "policy_gradient_descends", "sound_double_table", "sound_long_schedule",
-        "sound_watkins_traces", "colliding_rows", "replays_the_oldest",
+        "sound_watkins_traces", "colliding_rows", "replays_the_oldest", "replay_swaps_states",
     ],
 )  # fmt: skip
 def test_a_learner_gets_its_label(name):
@@ -95,15 +97,24 @@ def test_an_exception_of_ours_is_reported_as_ours(monkeypatch):
     assert messages(findings, "tick", "state")
 
 
-def test_ctrl_c_prints_what_was_found_so_far(monkeypatch, capsys):
-    def interrupted(*_, **__):
-        yield fault("reward", "Circling pays.")
-        raise KeyboardInterrupt
+@slow
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process")
+def test_a_slow_learner_shows_its_moves_and_ctrl_c_prints_what_was_found_so_far():
+    slower = """
+import time
 
-    monkeypatch.setattr("snakelab.commands.check.findings_apart", interrupted)
-    assert cli.main(["check", "--json"]) == 130
-    shown = json.loads(capsys.readouterr().out)
-    assert (shown["faults"][0]["kind"], shown["not_checked"][0]["kind"]) == ("reward", "stopped")
+class Slower(TableAgent):
+    def remember(self, *move):
+        time.sleep(0.2)
+"""
+    Path("mine.py").write_text("from variants.tabular import TableAgent" + slower)
+    with running("-m", "snakelab", "check", "mine.py", **WITH_SIGNALS) as process:
+        assert any(re.fullmatch(r" +\d+ moves \.\.\.\n", line) for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        out, err = process.communicate(timeout=100)
+    assert (process.returncode, "Traceback" in err) == (130, False)
+    assert "[ok] Eating pays best." in out
+    assert "[not checked] stopped" in out
 
 
 def settled_by(rule):

@@ -14,6 +14,7 @@ from support import (
     PROJECT,
     SMALL,
     TINY,
+    WITH_SIGNALS,
     assert_refused_or_reads_the_same,
     assert_same_agent,
     damage,
@@ -87,14 +88,6 @@ def test_resuming_with_a_memory_that_has_wrapped_around():
     assert main([*flags, "--games", "8", "--out", "straight"]) == main([*flags, "--games", "4", "--out", "run"]) == 0
     assert main(["--resume", "run", "--games", "8"]) == 0
     assert_same_run("run", "straight")
-
-
-def heed_signals():
-    """A child inherits an ignored signal, as SIGHUP is under nohup."""
-    signal.signal(signal.SIGHUP, signal.SIG_DFL)
-
-
-WITH_SIGNALS = {} if os.name == "nt" else {"preexec_fn": heed_signals}
 
 
 def test_ctrl_c_sigterm_and_kill_in_real_processes_lose_nothing():
