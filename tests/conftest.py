@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -14,6 +15,11 @@ from support import TINY
 
 import snakeClass
 from snakekit.display.paint import pygame
+from snakekit.speed.backend import claim_process
+
+# Tracing makes so many objects that Python would search all of TensorFlow's for garbage again and again.
+claim_process()
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,6 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -87,6 +86,8 @@ def agent_file_content(model: "keras.Model", about: dict[str, Any], attributes: 
 
 def _members_of(model: "keras.Model") -> dict[str, bytes]:
     """What a .keras file of the model holds, in a form that Keras 3.5 and later open."""
+    from unittest import mock  # late, since it loads asyncio, which every command would wait for
+
     # The optimiser would triple the file, and a loss of the user's own would keep plain Keras from opening it.
     with _folder_for_keras() as folder, mock.patch.dict(vars(model), compiled=False, optimizer=None):
         try:

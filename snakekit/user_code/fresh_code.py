@@ -6,7 +6,6 @@ import weakref
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
-from unittest import mock
 
 from snakekit.agent.seeding import seed_generators, seed_keras
 from snakekit.settings.shipped import ShippedSettings
@@ -49,6 +48,8 @@ def build_agent(plain_class: type, settings: WithVariant) -> Any:
 @contextlib.contextmanager
 def keeping_classes() -> Iterator[None]:
     """Meanwhile no file is run again. This is for a caller that has patched the user's classes."""
+    from unittest import mock  # late, since it loads asyncio, which every command would wait for
+
     with mock.patch(f"{__name__}._reasons_to_run_again", return_value=[]):
         yield
 

@@ -58,7 +58,12 @@ def q_values_in_positions(agent: BaseAgent, settings: WithVariant) -> np.ndarray
 def check_three_actions(agent: BaseAgent, settings: WithVariant) -> None:
     """Refuse an agent with another number of actions, which the window, the files and the reports cannot show."""
     with _spare_copy(agent, settings) as spare:
-        count = len(spare.q_values(spare.get_state(settings.new_game(0))))
+        check_three_outputs(spare, settings)
+
+
+def check_three_outputs(agent: BaseAgent, settings: WithVariant) -> None:
+    """The same for an agent that asking may change, which saves copying it."""
+    count = len(agent.q_values(agent.get_state(settings.new_game(0))))
     if count != len(ACTIONS) or len(ACTIONS) != 3:
         advice = "Go back to three, or write a loop of your own around `Game`."
         raise UserError(f"The agent gives {count} Q-values, but the project knows just three actions. {advice}")

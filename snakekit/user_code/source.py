@@ -43,7 +43,7 @@ def _own_file_of(module: tuple[str, ...], folder: Path) -> Path | None:
 
 def _imports(content: bytes, package: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     """Each imported name that may be a module, and the packages above it, as the parts between the dots."""
-    for node in ast.walk(parsed(content)):
+    for node in ast.walk(_tree_of(content)):
         if not isinstance(node, ast.Import | ast.ImportFrom):
             continue
         start: list[str] = []
@@ -57,15 +57,20 @@ def _imports(content: bytes, package: tuple[str, ...]) -> Iterator[tuple[str, ..
 
 
 def parsed(content: bytes | str) -> ast.Module:
-    """Without docstrings. What is no Python counts as one long text: importing it tells where the fault is."""
-    try:
-        tree = ast.parse(content)
-    except (SyntaxError, ValueError):
-        return ast.Module([ast.Expr(ast.Constant(content))], [])
+    """The syntax tree, without docstrings."""
+    tree = _tree_of(content)
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node) is not None:
             del node.body[0]
     return tree
+
+
+def _tree_of(content: bytes | str) -> ast.Module:
+    """What is no Python counts as one long text: importing it tells where the fault is."""
+    try:
+        return ast.parse(content)
+    except (SyntaxError, ValueError):
+        return ast.Module([ast.Expr(ast.Constant(content))], [])
 
 
 def script_among(files: Files) -> str | None:

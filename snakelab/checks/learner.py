@@ -12,7 +12,7 @@ from snakekit.agent.state import NotFiniteError
 from snakekit.display.legend import is_softmax
 from snakekit.speed.backend import load_tensorflow
 from snakekit.user_code.places import place_of
-from snakekit.user_code.probes import check_three_actions
+from snakekit.user_code.probes import check_three_outputs
 from snakelab.checks import fits
 from snakelab.checks.blame import finding_for
 from snakelab.checks.causes import cause_of
@@ -82,7 +82,7 @@ def _all_tests(school: School, agent: BaseAgent) -> Iterator[Finding | None]:
     progress("Watching a few real games")
     watcher = Watcher(agent, settings)
     watcher.watch()
-    check_three_actions(agent, settings)
+    check_three_outputs(agent, settings)
     yield from check_loop(watcher, agent, settings)
     of_state = check_state(agent, settings)
     yield of_state

@@ -176,7 +176,8 @@ class Optimizers:
 
 
 def _updates_of(optimizer: "keras.Optimizer") -> int:
-    return int(optimizer.iterations.value.numpy())
+    """Reading the count takes longer than a table's update, and that of an unused model is not even built."""
+    return int(optimizer.iterations.value.numpy()) if optimizer.built else 0
 
 
 def _rate_of(optimizer: Any) -> float:

@@ -11,7 +11,7 @@ from snakekit.display.legend import is_softmax
 from snakekit.speed.backend import is_keras
 from snakekit.user_code.places import place_of
 from snakelab.checks.findings import Finding, fault, note, tick
-from snakelab.checks.networks import scramble
+from snakelab.checks.networks import networks_of, scramble
 
 _WEIGHT_SIZES = np.geomspace(0.3, 30, 20)  # from about the usual first weights to ones that saturate any activation
 _ENOUGH_REACH = 0.5  # share of a reward. Random weights seldom hit the very end of a bounded output, as C51 has
@@ -32,6 +32,8 @@ class Reach(NamedTuple):
 
 def reach_of(agent: BaseAgent, states: Sequence[ArrayLike]) -> Reach | None:
     """Try many large weights. This spoils the agent. None for a table, whose values have nothing to do with them."""
+    if not networks_of(agent):
+        return None
     at_first = np.array([np.ravel(agent.q_values(state)) for state in states])
     tries = []
     for size in _WEIGHT_SIZES:

@@ -81,7 +81,10 @@ def _of_missed(missed: list[_Pair], pairs: list[_Pair], see: str) -> Finding:
 
 
 def check_rows(pupil: Pupil) -> Finding | None:
-    """After a slip in a table's index, what a safe move learns in one state shows where that move is fatal."""
+    """After a slip in a table's index, what a safe move learns in one state shows where that move is fatal.
+
+    This spoils the pupil.
+    """
     agent = pupil.agent
     game = pupil.settings.new_game(0)
     seen = {}  # each state with its dangers, once
@@ -120,6 +123,7 @@ def _share_a_value(pupil: Pupil, one: ArrayLike, other: ArrayLike, action: int) 
             return False
         values.add(value)
         reward = CRASH.reward if turn % 2 else MEAL.reward
+        pupil.needs_few_replays = turn == 0  # the live move alone parts most pairs
         pupil.play([Move(STATE_COUNT + turn % 2, action, reward, SPARE, True)])
     is_a_table = np.isclose(pupil.values(), at_first, atol=_UNTOUCHED).any()
     if len(values) == 1 or not is_a_table:

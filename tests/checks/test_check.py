@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from apart import apart, findings_about
 from solutions import edited
 from support import PROJECT, edited_copy, python
 
@@ -71,6 +72,7 @@ class Network(DQNAgent):
         wanted[np.arange(len(action)), action] = target
         return self.model.train_on_batch(state, wanted)
 """
+NO_TARGET = re.sub(r"    def __init__.*(?=    def update)", "", NETWORK, flags=re.DOTALL).replace(".target.", ".model.")
 TAPE = """
 from DQN import DQNAgent, tf
 
@@ -106,7 +108,13 @@ def method(text):
 
 def checked(code, moves=None):
     Path("mine.py").write_text(code)
-    return in_order(check_learner("mine.py", moves=moves))
+    return apart(findings_about, "mine.py", moves)
+
+
+def checked_here(code):
+    """For a Keras network, or with a patch in force."""
+    Path("mine.py").write_text(code)
+    return findings_about("mine.py")
 
 
 def kinds(findings, status="fault"):
@@ -207,13 +215,13 @@ def test_a_sound_table_passes(changes):
         (edited(TAPE, {"tf.stop_gradient": ""}), ["gradient"]),
         (edited(NETWORK, {"self.target = self.network()": "self.target = self.model"}), ["target-copy"]),
         (edited(NETWORK, {"self.network()": "self.network(); self.nets = [self.model, self.target]"}), []),
-        (edited(NETWORK, {".max(axis=1)": ".max()"}), ["batch"]),
+        (edited(NO_TARGET, {".max(axis=1)": ".max()"}), ["batch"]),
         (NETWORK + "    def network(self): return keras.Sequential([keras.layers.Dense(3, 'relu')])", ["output-range"]),
     ],
     ids=["tape", "gradient through the target", "no copy", "two names", "mixed batch", "relu"],
 )  # fmt: skip
 def test_networks(code, faults):
-    assert kinds(checked(code)) == faults
+    assert kinds(checked_here(code)) == faults
 
 
 @pytest.mark.parametrize(
@@ -239,7 +247,7 @@ def test_deliberate_departures_get_a_note(variant, notes):
 def test_a_fault_in_the_loop_is_named(kind, old, new, monkeypatch):
     Path("script.py").write_text(edited((PROJECT / "snakeClass.py").read_text("utf-8"), {old: new}), "utf-8")
     monkeypatch.setattr(snakeClass, "train", run_file(Path("script.py").resolve()).train)
-    (found,) = [finding for finding in checked(TABLE) if finding.status == "fault"]
+    (found,) = [finding for finding in checked_here(TABLE) if finding.status == "fault"]
     assert (found.kind, "`train`, script.py line" in found.message) == (kind, True)
 
 
@@ -346,7 +354,7 @@ class Policy(DQNAgent):
         chances = np.array(self.q_values(state))
         return int(self.random.choice(3, p=chances / chances.sum()))
 """
-    findings = checked(code)
+    findings = checked_here(code)
     assert (kinds(findings), kinds(findings, "not checked")) == ([], ["policy"])
     assert {"transition", "state", "reward"} <= set(kinds(findings, "tick"))
 

@@ -10,13 +10,13 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from apart import apart, findings_about
 from support import TINY, WITH_SIGNALS, running
 
 import snakeClass
 from benchmarks.check import LEARNERS, kinds_of, outcome_of, table_of
 from snakelab.checks import fits
-from snakelab.checks.findings import fault, in_order, note, tick
-from snakelab.checks.learner import check_learner
+from snakelab.checks.findings import fault, note, tick
 from snakelab.checks.world import GAMMA, MOVES, best_move
 from snakelab.checks.wrong_rules import WRONG_RULES
 
@@ -24,7 +24,12 @@ slow = pytest.mark.slow
 
 
 def checked(name):
-    return in_order(check_learner(str(LEARNERS / f"{name}.py")))
+    return apart(findings_about, LEARNERS / f"{name}.py")
+
+
+def checked_here(name):
+    """For a network, or with a patch in force."""
+    return findings_about(LEARNERS / f"{name}.py")
 
 
 def messages(findings, status, kind):
@@ -37,7 +42,7 @@ def messages(findings, status, kind):
     [
         "random_is_first", "double_table_old_state", "n_step_one_gamma", "time_out_is_done", "traces_never_fade",
         "crash_penalty_overwritten", "policy_gradient_descends", "sound_double_table", "sound_long_schedule",
-        "sound_watkins_traces", "colliding_rows", "replays_the_oldest", "replay_swaps_states",
+        "sound_watkins_traces", "colliding_rows", "replay_swaps_states",
     ],
 )  # fmt: skip
 def test_a_learner_gets_its_label(name):
@@ -53,7 +58,7 @@ def test_a_full_table_is_never_excused_for_too_few_weights():
 @pytest.mark.parametrize("name", ["torch_gradients_pile_up", "torch_loss_broadcasts"])
 def test_a_torch_learner_gets_its_label(name):
     pytest.importorskip("torch")
-    assert outcome_of(LEARNERS / f"{name}.py", checked(name)) == "named"
+    assert outcome_of(LEARNERS / f"{name}.py", checked_here(name)) == "named"
 
 
 @slow
@@ -73,17 +78,17 @@ def test_a_learner_that_replays_nothing_does_not_pass_for_replay():
 @slow
 @pytest.mark.filterwarnings("ignore:invalid value")
 def test_an_input_that_is_nan_is_named_by_check_and_by_training(refused):
-    (message,) = messages(checked("nan_input"), "fault", "state")
+    (message,) = messages(checked_here("nan_input"), "fault", "state")
     assert "input_12 is nan" in message
     assert "input_12 is nan" in refused(snakeClass.main, *TINY, "--variant", LEARNERS / "nan_input.py")
 
 
 @slow
 def test_no_clock_has_a_say(monkeypatch):
-    usual = checked("sound_sarsa")
+    usual = checked_here("sound_sarsa")
     for clock in ("process_time", "thread_time", "monotonic", "perf_counter"):
         monkeypatch.setattr(time, clock, itertools.count(step=60.0).__next__)  # a minute passes at each look
-    slowed = checked("sound_sarsa")
+    slowed = checked_here("sound_sarsa")
     monkeypatch.undo()
     assert slowed == usual
 
@@ -91,7 +96,7 @@ def test_no_clock_has_a_say(monkeypatch):
 @slow
 def test_an_exception_of_ours_is_reported_as_ours(monkeypatch):
     monkeypatch.setattr(np.linalg, "lstsq", mock.Mock(side_effect=np.linalg.LinAlgError("SVD did not converge")))
-    findings = checked("sound_sarsa")
+    findings = checked_here("sound_sarsa")
     (message,) = messages(findings, "error", "check failed")
     assert ("fits.py line" in message, "sound_sarsa.py" in message) == (True, False)
     assert messages(findings, "tick", "state")

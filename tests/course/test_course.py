@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
+from apart import apart
 from solutions import blank, edited, solved
 from solutions.wrong import WRONG
 from support import python
@@ -15,10 +16,15 @@ from snakelab.course.catalogue import EXERCISES, exercise_in
 pytestmark = pytest.mark.slow
 
 NAMES = [exercise.name for exercise in EXERCISES]
+WITH_KERAS = ("07_dqn", "08_double_dqn", "09_find_the_bug", "12_reinforce")
 
 
 def examined(name, text):
-    """Whether it is solved, and what the student is told. In this process, where TensorFlow is loaded already."""
+    """Whether it is solved, and what the student is told."""
+    return examined_here(name, text) if name in WITH_KERAS else apart(examined_here, name, text)
+
+
+def examined_here(name, text):
     file = Path(f"{name}.py")
     file.write_text(text, "utf-8")
     try:
@@ -30,7 +36,7 @@ def examined(name, text):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_blank_fails(name):
-    is_solved, told = examined(name, blank(name))
+    is_solved, told = examined_here(name, blank(name))  # a gap that stops the build is tried again with Keras
     assert not is_solved
     assert "is not filled yet" in told or "yours:" in told
 

@@ -1,6 +1,5 @@
 """The quick calls and the twin give what stock Keras gives when it runs eagerly."""
 
-import gc
 from unittest import mock
 
 import numpy as np
@@ -47,14 +46,6 @@ def _same_masks():
 
     with mock.patch.object(tf.nn.experimental, "stateless_dropout", dropout):
         yield
-
-
-@pytest.fixture(autouse=True)
-def _without_searching_for_garbage():
-    """Tracing makes so many objects that Python would search all of TensorFlow's again and again."""
-    gc.freeze()
-    yield
-    gc.unfreeze()
 
 
 def quick_and_stock(layers, loss, optimizer, metrics=None):
