@@ -8,7 +8,7 @@ import numpy as np
 
 from snakekit import ACTIONS
 from snakelab.checks.lessons import Lesson
-from snakelab.checks.world import GAMES, GAMMA, MOVES, MOVES_TO_END, NAMES, REWARDS
+from snakelab.checks.world import GAMES, GAMMA, MOVES, MOVES_TO_END, NAMES, REWARDS, Move, move_at
 from snakelab.checks.wrong_rules import WRONG_RULES, WrongRule
 
 # Errors are counted in a learner's own units, in which a meal is worth 10.
@@ -29,6 +29,7 @@ _USUAL_EXPLORING = 0.25  # the most that a target may allow for, whatever the ag
 _EXPLORING_MARGIN = 0.15  # beyond those choices, which are only a sample
 _GAP_FACTORS = (0.1, 0.95)  # of advantage learning; at 1, any table would fit
 _SAME_SCALE = 0.04  # as a share
+_MOST_VALUES = 0.5  # as a share: more than are right by chance
 
 EVERY_MOVE = MOVES_TO_END > 0
 NEAR_THE_END = MOVES_TO_END <= 2
@@ -76,10 +77,19 @@ def readings(own_gamma: float) -> list[Reading]:
 
 
 def nearest_reading(q: np.ndarray, own_gamma: float) -> Reading:
-    """The one by which most values are right, so that a learner is shown its own numbers. Else the plain one."""
+    """The one by which most values are right, if those are more than the last moves have. Else the plain one."""
     shares_right = {reading: np.mean(reading.error_of(q) < SOUND_ERROR) for reading in readings(own_gamma)}
     best = max(shares_right, key=shares_right.__getitem__)
     return best if shares_right[best] > np.mean(LAST_MOVES) else PLAIN
+
+
+def _reading_to_show(q: np.ndarray, own_gamma: float) -> Reading:
+    """The learner's own scale or discount only where its values bear that out, since a few may fit by chance."""
+    reading = nearest_reading(q, own_gamma)
+    is_right = reading.error_of(q) < SOUND_ERROR
+    if is_right[~LAST_MOVES].mean() > _MOST_VALUES:
+        return reading
+    return reading._replace(gamma=GAMMA) if is_right[LAST_MOVES].all() else PLAIN
 
 
 class Sound(NamedTuple):
@@ -185,7 +195,7 @@ def rule_that_fits(q: np.ndarray, own_gamma: float) -> WrongRule | None:
 
 def worst_move_in_words(q: np.ndarray, own_gamma: float) -> str:
     """The move that is farthest from its Bellman target, with the right value and the learner's."""
-    reading = nearest_reading(q, own_gamma)
+    reading = _reading_to_show(q, own_gamma)
     lesson = reading.lesson(q)
     move = MOVES[int(reading.error_of(q).argmax())]
     place = move.state, move.action
@@ -197,13 +207,19 @@ def worst_move_in_words(q: np.ndarray, own_gamma: float) -> str:
 
 def side_by_side(q: np.ndarray, own_gamma: float) -> str:
     """A table of the whole world: its moves, the right values and the learner's."""
-    right = nearest_reading(q, own_gamma).right_values()
+    reading = _reading_to_show(q, own_gamma)
+    right = reading.right_values()
+    lesson = reading.lesson(q)
+    rewards = lesson.placed(lesson.reward)
     lines = [f"{'the reward of each move, and where it leads':46}{'right Q':22}your Q"]
     for state, name in enumerate(NAMES):
-        moves = MOVES[len(ACTIONS) * state :][: len(ACTIONS)]
-        told = [f"{move.reward:+3} {'ends' if move.done else 'to ' + NAMES[move.next_state]}" for move in moves]
-        lines.append(f"{name + ':  ' + '   '.join(told):46}{_row(right[state]):22}{_row(q[state])}")
+        told = [f"{rewards[state, action]:+4g} {_where_it_leads(move_at(state, action))}" for action in ACTIONS]
+        lines.append(f"{name + ': ' + '   '.join(told):46}{_row(right[state]):22}{_row(q[state])}")
     return "\n".join(lines)
+
+
+def _where_it_leads(move: Move) -> str:
+    return "ends" if move.done else f"to {NAMES[move.next_state]}"
 
 
 def _row(values: np.ndarray) -> str:

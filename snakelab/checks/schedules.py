@@ -128,8 +128,8 @@ def _untried_action(choices: Sequence[Choice], suspects: set[int]) -> str | None
         sure_chances = _tries([choice for choice in exploring if choice.outputs[action] < max(choice.outputs)])
         chances = [choice for choice in exploring if action != np.argmax(choice.outputs)]
         if len(sure_chances) >= _ENOUGH_TRIES or (action in suspects and len(chances) >= _FEW_TRIES):
-            seen = f"In {len(exploring):,} exploring moves of your run, it only tried the actions {tried}"
-            return f"{seen}, and never {action}."
+            seen = f"In {len(exploring):,} exploring moves of your run, it only tried the actions {tried}."
+            return f"{seen} It never took its chances to try {action}."
     return None
 
 

@@ -153,6 +153,21 @@ def test_most_wrong_rules_are_named_and_random_values_never():
         assert (fits.rule_that_fits(q, GAMMA), fits.as_sound(q, GAMMA, exploring=0)) == (None, None)
 
 
+def test_a_student_is_shown_another_gamma_or_scale_only_if_the_values_bear_it_out():
+    def shown(q):
+        return fits.worst_move_in_words(np.array(q, float), 0.9), fits.side_by_side(np.array(q, float), 0.9)
+
+    two_fit_by_chance = [[-10, -10, -5], [-8.1, 10, 0], [3.2, -10, -4.2], [-9.1, -5, 0], [-10, -6.5, -10], [5.2, 0, -2]]
+    assert "gamma = 0.63" in shown(two_fit_by_chance)[0]
+    cut_to_whole_numbers = [[-1, -1, 0], [-1, 1, 0], [0, -1, 0], [0, 0, 0], [-1, 0, -1], [1, 0, 0]]
+    assert "[-10, -10, -5]" in shown(cut_to_whole_numbers)[1]
+    its_own = fits.Reading(0.1, is_clipped=False, gamma=0.9).right_values()
+    its_own[0, 0] = -3
+    words, table = shown(its_own)
+    assert "gamma = 0.9, one move earns -1 and ends the game. Its Q should settle at -1; yours settled at -3." in words
+    assert "-1 ends   -0.5 ends" in table
+
+
 def test_a_target_may_allow_only_for_the_random_moves_that_the_agent_makes():
     q = np.zeros((6, 3))
     for _ in range(30):
