@@ -15,8 +15,8 @@ def apart(function, *arguments):
     return _process().submit(_call_in, Path.cwd(), function, arguments).result()
 
 
-def findings_about(file, moves=None):
-    return in_order(check_learner(str(file), moves=moves))
+def findings_about(file, moves=None, seed=0):
+    return in_order(check_learner(str(file), seed, moves))
 
 
 @functools.cache

@@ -1,7 +1,6 @@
 """Easier tests, for a learner that cannot hold all the values of the world at once."""
 
 import contextlib
-import math
 
 import numpy as np
 
@@ -20,12 +19,13 @@ _GAMES_BETWEEN_LOOKS = 125  # in which even a small rate moves a value that is n
 _CALM_RATE = 0.25  # share of the quick one: with only two moves, a full step overshoots
 _AT_REST = 0.005  # share by which a value may change between two looks
 _MEAL_TOLERANCE = 0.1  # as a share
+_SHRUNK = (0.7, 0.95)  # share of each reward that a penalty on the weights leaves. Nobody scales rewards so
 _CLEAR_ORDER = 1  # between the values of a meal and a crash, which are 2 apart even if rewards are clipped
 
 
 def cannot_hold_the_world(q: np.ndarray, pupil: Pupil) -> bool:
     """Whether the pupil, whose values are `q`, cannot even keep the rewards of moves that end a game apart."""
-    if fits.holds_rewards(q, fits.LAST_MOVES) or not _shares_values(pupil):
+    if _holds_rewards(q, fits.LAST_MOVES) or not _shares_values(pupil):
         return False
     return not _holds_any_table(pupil.school.pupil(), pupil.moves)
 
@@ -59,6 +59,13 @@ def _lead_after_replay(school: School, meal: Move, crash: Move) -> float:
     return 0
 
 
+def _holds_rewards(q: np.ndarray, among: np.ndarray) -> bool:
+    """As `fits.holds_rewards`, but not if all are a little too small: later rewards then shrink with each move."""
+    lesson = fits.lesson_of(q)
+    share = abs(q[among]).sum() / abs(lesson.placed(lesson.reward)[among]).sum()
+    return fits.holds_rewards(q, among) and not _SHRUNK[0] < share < _SHRUNK[1]
+
+
 def _shares_values(pupil: Pupil) -> bool:
     """Whether a new agent that learns only one move changes the value of another too. A full table never does."""
     if pupil.optimizers.updates():
@@ -81,7 +88,7 @@ def _holds_any_table(new: Pupil, moves: int) -> bool:
     games = [[move._replace(next_state=move.state, done=True)] for move in MOVES]
     with contextlib.suppress(DivergedError):
         while new.moves < min(moves, FEWEST_MOVES):
-            if fits.holds_rewards(new.practise(_ROUNDS_FOR_A_TABLE, games).q, fits.EVERY_MOVE):
+            if _holds_rewards(new.practise(_ROUNDS_FOR_A_TABLE, games).q, fits.EVERY_MOVE):
                 return True
     return False
 
@@ -110,9 +117,9 @@ def _is_right_on(school: School, first: int, second: int) -> bool:
 
 
 def _are_two_values_right(of_first: float, of_second: np.ndarray) -> bool:
-    """The meal may be clipped or scaled to 1. With shared weights, an untrained action may be the best."""
+    """The meal may be clipped, scaled to 1 or shrunk. With shared weights, an untrained action may be the best."""
     meal = of_second[1]
-    is_meal_right = any(math.isclose(meal, size, rel_tol=_MEAL_TOLERANCE) for size in (1, MEAL.reward))
+    is_meal_right = any(_SHRUNK[0] < meal / size < 1 + _MEAL_TOLERANCE for size in (1, MEAL.reward))
     if not is_meal_right or np.ptp(of_second) < _MEAL_TOLERANCE:
         return False
     discounts = of_first / meal, of_first / of_second.max()

@@ -50,6 +50,12 @@ def test_a_learner_gets_its_label(name):
 
 
 @slow
+def test_values_that_a_ridge_penalty_has_shrunk_get_a_note_with_another_seed_too():
+    findings = apart(findings_about, LEARNERS / "sound_fitted_q_ridge.py", None, 1)
+    assert [finding[:2] for finding in findings if finding.status in ("fault", "note")] == [("note", "features")]
+
+
+@slow
 def test_a_full_table_is_never_excused_for_too_few_weights():
     assert messages(checked("planning_with_live_action"), "fault", "unexplained")
 
