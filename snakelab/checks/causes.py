@@ -17,6 +17,7 @@ from snakelab.checks.pupils import Pupil
 from snakelab.checks.rates import check_keeps_learning, has_stopped
 from snakelab.checks.settling import FEWEST_MOVES, Settled, settle
 from snakelab.checks.world import GAMES, MEAL, MOVES_TO_END, B, Move
+from snakelab.checks.wrong_rules import BY_THE_MEAN
 
 _RUNAWAY = 100  # a Q-value; no return in the world is above 20
 _BEYOND_A_MEAL = 25  # a move that earns 10 and ends the game never gets there by overshooting
@@ -35,9 +36,9 @@ def cause_of(settled: Settled, pupil: Pupil) -> Finding:
     if settled.state == "diverged" or abs(settled.q).max() > _RUNAWAY:
         return _why_it_runs_away(pupil)
     causes = (
-        _one_row_for_all, _known_rule, _fixed_value_at_the_end, _one_value_for_all, _last_moves_left_out,
-        _whole_numbers, _set_back, _never_renewed, _stopped, _mixed_batch, _too_few_weights, _not_yet_settled,
-        _wrong_over_many_moves, _wrong_in_replay,
+        _one_row_for_all, _best_action_of_another, _known_rule, _fixed_value_at_the_end, _one_value_for_all,
+        _last_moves_left_out, _whole_numbers, _set_back, _never_renewed, _stopped, _mixed_batch, _too_few_weights,
+        _not_yet_settled, _wrong_over_many_moves, _wrong_in_replay,
     )  # fmt: skip
     for cause in causes:
         if found := cause(settled, pupil):
@@ -86,6 +87,12 @@ def _values_of_one_move(pupil: Pupil, move: Move) -> tuple[float, float]:
             new.play([move])
         return first_step, new.values()[place]
     return first_step, math.inf
+
+
+def _best_action_of_another(settled: Settled, pupil: Pupil) -> Finding | None:
+    """The best action of another move of the batch is as good as a random one, so the values fit a mean too."""
+    fits_a_mean = settled.rule and settled.rule.words == BY_THE_MEAN
+    return _mixed_batch(settled, pupil) if fits_a_mean else None
 
 
 def _known_rule(settled: Settled, pupil: Pupil) -> Finding | None:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from snakekit import ACTIONS
 from snakelab.checks.findings import Finding, fault, tick
 from snakelab.checks.learning import see_rule
 from snakelab.checks.pupils import Pupil
@@ -17,6 +18,7 @@ _ROUNDS_PER_ANCHOR = 4  # seldom enough that the next state outweighs it
 # As shares of what the next state is worth. With the anchor, a sound learner has 0.55, and one that ends there -0.2.
 _HAS_A_FUTURE = 0.3  # nearer to the first
 _CLEARLY_APART = 0.45  # below 0: a move that is never learned has only the anchor, at -0.8
+_AT_REST = 0.15  # values that change by less in a stretch will show nothing in the next
 _RUNS_ON = 0.7  # between a move before a meal and one before a crash; 1.5 if the whole reward runs on
 
 
@@ -31,7 +33,9 @@ def check_time_outs(pupil: Pupil, going_on: Any, starved: Any) -> Finding | None
     future = pupil.values()[like_them.state, like_them.action]
     see = see_rule(pupil.agent)
     verdicts: list[Finding | None] = []
+    shares = np.full(len(ACTIONS), np.inf)
     for _ in range(_MOST_STRETCHES):
+        before = shares
         rows = []
         for number in range(_ROUNDS):
             pupil.optimizers.set_rate(_RATE_SHARE)
@@ -48,6 +52,8 @@ def check_time_outs(pupil: Pupil, going_on: Any, starved: Any) -> Finding | None
         verdicts.append(_of_time_outs(shares[plain], shares[before_meal], shares[before_crash], see))
         if verdicts[-1] and (verdicts[-1].status == "tick" or verdicts[-2:] == [verdicts[-1]] * 2):
             return verdicts[-1]
+        if not any(verdicts) and abs(shares - before).max() < _AT_REST:
+            break
     return None
 
 

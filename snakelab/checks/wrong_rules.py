@@ -33,6 +33,7 @@ def _summed_forward(t: Lesson) -> list[float]:
 
 
 _NOT_MAX = "The next state has the wrong value. You value it by "
+BY_THE_MEAN = _NOT_MAX + "the mean of its Q-values."
 _MIXED = "The moves of a batch are mixed up, as by a broadcast or a missing axis=1: "
 _RULES: list[tuple[str, str, Callable[[Lesson], np.ndarray]]] = [
     ("done", "After a crash, your target still adds the next state's value: it ignores `done`.",
@@ -42,7 +43,7 @@ _RULES: list[tuple[str, str, Callable[[Lesson], np.ndarray]]] = [
     ("not-max", _NOT_MAX + "the best action's number, as argmax gives it.", lambda t: t.aim(value=t.next.argmax(1))),
     ("not-max", _NOT_MAX + "2, which is the highest action's number.", lambda t: t.aim(value=2)),
     ("not-max", _NOT_MAX + "its lowest Q-value.", lambda t: t.aim(value=t.next.min(axis=1))),
-    ("not-max", _NOT_MAX + "the mean of its Q-values.", lambda t: t.aim(value=t.next.mean(axis=1))),
+    ("not-max", BY_THE_MEAN, lambda t: t.aim(value=t.next.mean(axis=1))),
     ("not-max", _NOT_MAX + "the sum of its Q-values.", lambda t: t.aim(value=t.next.sum(axis=1))),
     ("not-max", _NOT_MAX + "its first output.", lambda t: t.aim(value=t.next[:, 0])),
     ("not-max", _NOT_MAX + "the action that was just made.", lambda t: t.aim(value=t.action.choose(t.next.T))),

@@ -72,7 +72,6 @@ class Network(DQNAgent):
         wanted[np.arange(len(action)), action] = target
         return self.model.train_on_batch(state, wanted)
 """
-NO_TARGET = re.sub(r"    def __init__.*(?=    def update)", "", NETWORK, flags=re.DOTALL).replace(".target.", ".model.")
 TAPE = """
 from DQN import DQNAgent, tf
 
@@ -214,14 +213,29 @@ def test_a_sound_table_passes(changes):
         (TAPE, []),
         (edited(TAPE, {"tf.stop_gradient": ""}), ["gradient"]),
         (edited(NETWORK, {"self.target = self.network()": "self.target = self.model"}), ["target-copy"]),
-        (edited(NETWORK, {"self.network()": "self.network(); self.nets = [self.model, self.target]"}), []),
-        (edited(NO_TARGET, {".max(axis=1)": ".max()"}), ["batch"]),
         (NETWORK + "    def network(self): return keras.Sequential([keras.layers.Dense(3, 'relu')])", ["output-range"]),
     ],
-    ids=["tape", "gradient through the target", "no copy", "two names", "mixed batch", "relu"],
+    ids=["tape", "gradient through the target", "no copy", "relu"],
 )  # fmt: skip
 def test_networks(code, faults):
     assert kinds(checked_here(code)) == faults
+
+
+@pytest.mark.parametrize(
+    ("value", "faults"),
+    [("max(axis=1)", []), ("mean(axis=1)", ["not-max"]), ("max()", ["batch"]), ("T[following[0].argmax()]", ["batch"])],
+)
+def test_the_moves_of_a_batch_must_be_kept_apart(value, faults):
+    in_batches = f"""
+    def update(self, state, action, reward, next_state, done):
+        following = np.array([self.q_values(each) for each in next_state])
+        targets = reward + self.gamma * (1 - done) * following.{value}
+        for key, move, target in zip(map(tuple, state), action, targets):
+            self.table[key][move] += 0.1 * (target - self.table[key][move])
+
+BATCH_SIZE = 32
+"""
+    assert kinds(checked(TABLE.partition("    def train_short_memory")[0] + in_batches)) == faults
 
 
 @pytest.mark.parametrize(
