@@ -1,6 +1,7 @@
 """A few files of the labelled set, and what every verdict must keep to. `python -m benchmarks check` runs them all."""
 
 import itertools
+import json
 import os
 import re
 import signal
@@ -15,6 +16,7 @@ from support import TINY, WITH_SIGNALS, running
 
 import snakeClass
 from benchmarks.check import LEARNERS, kinds_of, outcome_of, table_of
+from snakelab import cli
 from snakelab.checks import fits
 from snakelab.checks.findings import fault, note, tick
 from snakelab.checks.world import GAMMA, MOVES, best_move
@@ -126,6 +128,17 @@ class Slower(TableAgent):
     assert (process.returncode, "Traceback" in err) == (130, False)
     assert "[ok] Eating pays best." in out
     assert "[not checked] stopped" in out
+
+
+def test_ctrl_c_prints_what_was_found_so_far_as_json_too(monkeypatch, capsys):
+    def interrupted(*_, **__):
+        yield fault("reward", "Circling pays.")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("snakelab.commands.check.findings_apart", interrupted)
+    assert cli.main(["check", "--json"]) == 130
+    shown = json.loads(capsys.readouterr().out)
+    assert (shown["faults"][0]["kind"], shown["not_checked"][0]["kind"]) == ("reward", "stopped")
 
 
 def settled_by(rule):
